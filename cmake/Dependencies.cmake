@@ -1,0 +1,23 @@
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+find_path(OPENCL_INCLUDE_DIR CL/cl_icd.h REQUIRED)
+
+# Clang and LLVM as static archives. Their CMake targets would pull in the shared libLLVM, and
+# llvm-config lists Polly, which Debian does not ship.
+execute_process(
+  COMMAND ${LLVM_TOOLS_BINARY_DIR}/llvm-config --link-static --libfiles
+    native nvptxcodegen orcjit passes coverage lto frontenddriver frontendhlsl frontendopenmp
+    option windowsdriver plugins
+  OUTPUT_VARIABLE llvm_archives OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+separate_arguments(llvm_archives)
+list(FILTER llvm_archives EXCLUDE REGEX Polly)
+
+set(clang_archives CodeGen Frontend Driver Options Parse Serialization Sema APINotes
+  AnalysisLifetimeSafety Analysis ASTMatchers Edit AST Lex Support Basic)
+list(TRANSFORM clang_archives REPLACE ".+" "${LLVM_LIBRARY_DIR}/libclang\\0.a")
+
+add_library(plait_llvm INTERFACE)
+target_include_directories(plait_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
+target_link_libraries(plait_llvm INTERFACE ${clang_archives} ${llvm_archives} z zstd)

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <filesystem>
+
+#include "base/bytes.hpp"
+
+namespace plait {
+
+// Both throw an Io error that names the file and the reason.
+Bytes read_file(const std::filesystem::path& path);
+
+// Publishes by rename: a reader sees the old contents or the new, never a part of them.
+void replace_file(const std::filesystem::path& path, ByteView contents);
+
+}  // namespace plait

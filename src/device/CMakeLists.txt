@@ -1,0 +1,1 @@
+target_sources(plait PRIVATE launch_facts.cpp)

@@ -1,0 +1,101 @@
+// What a back end implements. Everything here may be called from any thread, and reports failure by
+// throwing Error. A device outlives all that it makes.
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+
+#include "base/error.hpp"
+#include "device/commands.hpp"
+#include "device/device_info.hpp"
+#include "device/launch_facts.hpp"
+
+namespace plait {
+
+// A base for polymorphic objects that are held by pointer and never copied.
+class Interface {
+ public:
+  Interface() = default;
+  Interface(const Interface&) = delete;
+  Interface& operator=(const Interface&) = delete;
+  virtual ~Interface() = default;
+};
+
+enum class MemoryKind {
+  Device,  // The fastest for kernels.
+  Host,    // The host can address it, and the device can use it and copy it at full speed.
+};
+
+class Memory : public Interface {
+ public:
+  virtual uint64_t size() const = 0;
+  // Null unless the host can read and write the memory in place.
+  virtual std::byte* host_address() const = 0;
+};
+
+struct CodeInfo {
+  uint64_t max_group_items = 1;
+  uint64_t preferred_group_multiple = 1;
+  uint64_t private_bytes = 0;  // For each work-item.
+};
+
+// One variant of one kernel, ready to run.
+class Code : public Interface {
+ public:
+  virtual const CodeInfo& info() const = 0;
+  // A good local size that divides `global_size`, for launches that leave the choice to us.
+  virtual Size3 choose_local_size(const Size3& global_size) const = 0;
+};
+
+class Timestamp : public Interface {
+ public:
+  // On the host's steady clock. Valid once the WriteTimestamp has completed; may be written again.
+  virtual uint64_t nanoseconds() const = 0;
+};
+
+// A list of commands, prepared once to be replayed often.
+class Recording : public Interface {};
+
+// Runs commands in order and counts them. Submitted work progresses with nobody waiting.
+//
+// A failure while running travels on the counter: that tick and all later ones of the stream fail
+// with the same error. Destroying a stream waits for its work and its notifications.
+class Stream : public Interface {
+ public:
+  static constexpr std::chrono::nanoseconds forever = std::chrono::nanoseconds::max();
+
+  // Returns the tick at which the work is complete. Blocks only for work that is known to be tiny.
+  // If it throws, nothing was submitted and the stream is still usable.
+  virtual Tick submit(const Command& command) = 0;
+  virtual Tick replay(const Recording& recording) = 0;
+
+  // Whether `tick` completed in time; a timeout of zero polls. Throws the error of a failed tick.
+  // While it waits forever, the calling thread may be put to work.
+  virtual bool wait(Tick tick, std::chrono::nanoseconds timeout) = 0;
+
+  // Calls `done` once `tick` has completed (with null) or failed: on a thread of the back end, or
+  // before returning. `done` must be brief, and may not throw or call into a back end.
+  virtual void notify(Tick tick, std::function<void(const Error*)> done) = 0;
+};
+
+class Device : public Interface {
+ public:
+  virtual const DeviceInfo& info() const = 0;
+
+  // The contents are undefined, and the start is aligned to `memory_alignment`.
+  virtual std::unique_ptr<Memory> allocate(uint64_t size, MemoryKind kind) = 0;
+  // The caller's memory, used in place. Null if this device cannot do that at full speed.
+  virtual std::unique_ptr<Memory> adopt(std::span<std::byte> host) = 0;
+
+  // Compiles `module.kernels[kernel]`, or finds it in the disk cache.
+  virtual std::unique_ptr<Code> load(const Module& module, size_t kernel,
+                                     const LaunchFacts& facts) = 0;
+
+  virtual std::unique_ptr<Stream> make_stream() = 0;
+  virtual std::unique_ptr<Timestamp> make_timestamp() = 0;
+  // For any stream of this device. The list holds no Wait.
+  virtual std::unique_ptr<Recording> prepare(std::span<const Command> commands) = 0;
+};
+
+}  // namespace plait

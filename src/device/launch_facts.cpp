@@ -1,0 +1,14 @@
+#include "device/launch_facts.hpp"
+
+namespace plait {
+
+Digest LaunchFacts::digest() const {
+  Digest digest = Digest().with(small).with(disjoint_buffers).with(zero_global_offset);
+  digest = digest.with(object_bytes(local_size.value_or(Size3{})));
+  for (const Constant& constant : constants) {
+    digest = digest.with(constant.parameter).with(constant.bits);
+  }
+  return digest;
+}
+
+}  // namespace plait

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "device/module.hpp"
+
+namespace plait {
+
+// What the compiler may assume of every launch of one variant of a kernel. The default assumes
+// nothing. All variants of a kernel give the same bits.
+struct LaunchFacts {
+  struct Constant {
+    uint32_t parameter = 0;  // The index of an integer parameter.
+    uint64_t bits = 0;
+
+    bool operator==(const Constant&) const = default;
+  };
+
+  // The bound on `small`. It leaves room for a vector's worth of addresses on either side.
+  static constexpr uint64_t small_limit = (uint64_t{1} << 31) - (uint64_t{1} << 24);
+
+  // Each bound buffer's size, and each global offset plus global size, is below `small_limit`.
+  bool small = false;
+  // No buffer that the kernel may write overlaps another of its buffers.
+  bool disjoint_buffers = false;
+  bool zero_global_offset = false;
+  std::optional<Size3> local_size;
+  std::vector<Constant> constants;  // By rising parameter.
+
+  Digest digest() const;
+
+  bool operator==(const LaunchFacts&) const = default;
+};
+
+}  // namespace plait

@@ -1,0 +1,74 @@
+// A compiled program as plain data: what a front end makes and a device loads.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/digest.hpp"
+
+namespace plait {
+
+using Size3 = std::array<uint64_t, 3>;
+
+constexpr uint64_t volume(const Size3& size) {
+  return size[0] * size[1] * size[2];
+}
+
+enum class AddressSpace { Private, Global, Constant, Local };
+
+// A kernel takes one block of bytes, in which each parameter has a slot.
+enum class ParameterKind {
+  Value,   // The slot holds the value.
+  Buffer,  // 8 bytes, which the back end fills with the address of a Binding; zero is null.
+  Local,   // 8 bytes: an offset into the dispatch's dynamic local memory.
+};
+
+// Who supplies a parameter. Hidden ones follow the user's.
+enum class ParameterRole { User, PrintBuffer };
+
+// Offsets into dynamic local memory and the starts of allocations are multiples of this.
+constexpr uint64_t memory_alignment = 128;
+
+struct Parameter {
+  ParameterKind kind = ParameterKind::Value;
+  ParameterRole role = ParameterRole::User;
+  uint32_t offset = 0;  // Of the slot, naturally aligned.
+  uint32_t size = 0;
+  bool is_integer = false;  // A scalar integer, which a variant may take as a constant.
+  bool may_write = false;   // False if the kernel provably only reads this buffer.
+
+  // As the source declares it.
+  std::string name;
+  std::string type_name;
+  AddressSpace address_space = AddressSpace::Private;
+  bool is_const = false;
+  bool is_restrict = false;
+  bool is_volatile = false;
+};
+
+struct KernelInfo {
+  std::string name;
+  std::vector<Parameter> parameters;
+  uint32_t argument_bytes = 0;
+  uint64_t static_local_bytes = 0;
+  std::optional<Size3> required_local_size;
+  std::string attributes;  // As CL_KERNEL_ATTRIBUTES spells them.
+};
+
+enum class ModuleStage { Object, Library, Executable };
+
+struct Module {
+  ModuleStage stage = ModuleStage::Executable;
+  std::string options;
+  Bytes bitcode;  // The front end's output, before any lowering.
+  Digest digest;  // Of the three above.
+
+  // Derived from the bitcode of an executable.
+  std::vector<KernelInfo> kernels;
+  std::vector<std::string> print_strings;  // The formats and literals that printf refers to.
+  bool has_inline_ptx = false;             // Such a module runs on CUDA alone.
+};
+
+}  // namespace plait
