@@ -1,4 +1,4 @@
-add_library(plait_test_support STATIC main.cpp scratch_folder.cpp)
+add_library(plait_test_support STATIC kernel_runner.cpp main.cpp scratch_folder.cpp)
 target_include_directories(plait_test_support PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(plait_test_support PUBLIC plait plait_internal GTest::gmock GTest::gtest)
 # Tests are many and their own speed matters little. -fPIC lets programs share the header below.
