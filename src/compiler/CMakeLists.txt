@@ -3,6 +3,14 @@ add_library(plait_compiler OBJECT)
 target_link_libraries(plait_compiler PRIVATE plait_internal plait_llvm)
 target_precompile_headers(plait_compiler PRIVATE ir/precompiled.hpp)
 
+target_sources(plait_compiler PRIVATE build.cpp build_cache.cpp program_binary.cpp)
+
+# Names the file that `source` takes in with PLAIT_EMBED (embed.hpp).
+function(plait_embed source file)
+  set_source_files_properties(${source} TARGET_DIRECTORY plait_compiler PROPERTIES
+    COMPILE_DEFINITIONS PLAIT_EMBEDDED_FILE="${file}" OBJECT_DEPENDS ${file})
+endfunction()
+
 add_subdirectory(ir)
 add_subdirectory(frontend)
 add_subdirectory(builtins)

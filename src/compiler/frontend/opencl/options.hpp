@@ -1,0 +1,23 @@
+// OpenCL's option strings. Both parsers throw InvalidOptions.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "device/module.hpp"
+
+namespace plait::compiler::opencl {
+
+struct CompileOptions {
+  std::string standard = "CL1.2";
+  std::vector<std::string> clang_arguments;
+  unsigned max_registers = 0;  // For NVIDIA GPUs. 0: no limit.
+};
+
+CompileOptions parse_compile_options(std::string_view text);
+
+// The stage that the link is to reach.
+ModuleStage parse_link_options(std::string_view text);
+
+}  // namespace plait::compiler::opencl

@@ -1,0 +1,52 @@
+// A kernel as PTX, for the CUDA driver to load. Nothing here needs a GPU.
+//
+// The launch ABI:
+// - The module has one entry, named `entry_name`, with one parameter: `parameter_bytes(kernel)`
+//   bytes that hold the kernel's argument block and, at `record_offset(kernel)`, a LaunchRecord.
+// - A Buffer slot holds a device address. A Local slot holds an offset into dynamic shared memory,
+//   which the launch sizes to Dispatch::dynamic_local_bytes. Static local variables are static
+//   shared memory.
+// - The block is the work-group. Its z size is at most 64, as CUDA demands.
+// - The grid is the group counts. Where y or z is beyond 65,535, launch the same code several
+//   times, each for a box of groups, and say in `first_group` where that box begins.
+#pragma once
+
+#include <string>
+
+#include "device/launch_facts.hpp"
+
+namespace plait::compiler::nvptx {
+
+constexpr const char* entry_name = "plait_kernel";
+
+struct LaunchRecord {
+  Size3 global_offset;
+  Size3 group_count;  // Of the whole dispatch.
+  Size3 first_group;  // Added to the block's index.
+  uint32_t dimensions = 1;
+  uint32_t zero = 0;  // Must stay so. It hides constants from the driver's compiler.
+};
+
+inline uint32_t record_offset(const KernelInfo& kernel) {
+  return round_up(kernel.argument_bytes, alignof(LaunchRecord));
+}
+
+inline uint32_t parameter_bytes(const KernelInfo& kernel) {
+  return record_offset(kernel) + sizeof(LaunchRecord);
+}
+
+struct Target {
+  unsigned sm = 75;  // The compute capability, times ten. Turing (75) is the oldest.
+  unsigned ptx = 0;  // The PTX version, times ten. 0: the oldest that has `sm`, and at least 7.0.
+};
+
+// A GPU newer than LLVM knows gets the PTX of the newest older one, which the driver translates.
+// Throws Unsupported for one before Turing. Neither function uses the disk cache.
+std::string generate_ptx(const Module& module, size_t kernel, const LaunchFacts& facts,
+                         const Target& target);
+
+// The optimized IR behind that PTX, for people to read.
+std::string list_ir(const Module& module, size_t kernel, const LaunchFacts& facts,
+                    const Target& target);
+
+}  // namespace plait::compiler::nvptx

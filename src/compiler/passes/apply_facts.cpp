@@ -1,0 +1,67 @@
+#include "compiler/passes/apply_facts.hpp"
+
+#include "compiler/ir/intrinsics.hpp"
+#include "compiler/passes/kernel_ir.hpp"
+
+namespace plait::compiler {
+namespace {
+
+// Above any device's limit.
+constexpr uint64_t largest_local_size = uint64_t{1} << 16;
+
+struct Bounds {
+  uint64_t least;
+  uint64_t most;
+};
+
+Bounds bounds_of(AxisQuery query, const LaunchFacts& facts) {
+  const uint64_t most = facts.small ? LaunchFacts::small_limit - 1 : UINT64_MAX;
+  const Bounds local =
+      facts.local_size ? Bounds{(*facts.local_size)[query.axis], (*facts.local_size)[query.axis]}
+                       : Bounds{1, largest_local_size};
+  switch (query.query) {
+    case Query::GlobalId:
+      return {0, most - 1};
+    case Query::LocalId:
+      return {0, local.most - 1};
+    case Query::GroupId:
+      return {0, (most - 1) / local.least};
+    case Query::GlobalSize:
+      return {1, most};
+    case Query::LocalSize:
+      return local;
+    case Query::GroupCount:
+      return {1, most / local.least};
+    case Query::GlobalOffset:
+      return {0, facts.zero_global_offset ? 0 : most - 1};
+    case Query::Dimensions:
+      return {1, 3};
+  }
+  llvm_unreachable("All queries are handled.");
+}
+
+}  // namespace
+
+void apply_facts(llvm::Function& function, const KernelInfo& kernel, const LaunchFacts& facts) {
+  for (const LaunchFacts::Constant& constant : facts.constants) {
+    llvm::Argument* argument = function.getArg(constant.parameter);
+    const unsigned width = argument->getType()->getIntegerBitWidth();
+    argument->replaceAllUsesWith(
+        llvm::ConstantInt::get(argument->getType(), llvm::APInt(64, constant.bits).trunc(width)));
+  }
+
+  LaunchFacts known = facts;
+  if (kernel.required_local_size) known.local_size = kernel.required_local_size;
+  for (llvm::CallInst* call : instructions_of<llvm::CallInst>(function)) {
+    const std::optional<AxisQuery> query = as_query(*call);
+    if (!query) continue;
+    const auto [least, most] = bounds_of(*query, known);
+    if (least == most) {
+      replace_and_erase(*call, llvm::ConstantInt::get(call->getType(), least));
+    } else {
+      call->addRangeRetAttr({llvm::APInt(64, least), llvm::APInt(64, most + 1)});
+    }
+  }
+}
+
+}  // namespace plait::compiler

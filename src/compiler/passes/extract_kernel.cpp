@@ -1,0 +1,105 @@
+#include "compiler/passes/extract_kernel.hpp"
+
+#include <llvm/IR/AttributeMask.h>
+#include <llvm/IR/DebugInfo.h>
+
+#include "base/error.hpp"
+#include "compiler/ir/intrinsics.hpp"
+#include "compiler/passes/kernel_ir.hpp"
+
+namespace plait::compiler {
+namespace {
+
+void keep_only_reachable(llvm::Function& root) {
+  llvm::Module& module = *root.getParent();
+  // No target uses the line tables. Called now, this has the reader drop them as it goes.
+  llvm::StripDebugInfo(module);
+  module.setModuleInlineAsm("");
+  const llvm::SetVector<llvm::GlobalObject*> used = reachable_from(root);
+  for (llvm::Function& function : module) {
+    if (!used.contains(&function)) function.deleteBody();
+  }
+  if (llvm::Error error = module.materializeAll()) {
+    fail(ErrorKind::InvalidBinary, "Cannot read the program's bitcode: {}.",
+         llvm::toString(std::move(error)));
+  }
+  for (const char* list : {"llvm.used", "llvm.compiler.used", "llvm.global.annotations"}) {
+    if (llvm::GlobalVariable* variable = module.getNamedGlobal(list)) variable->eraseFromParent();
+  }
+  for (llvm::GlobalObject& object : module.global_objects()) {
+    if (object.isDeclaration()) continue;
+    // LLVM may assume that no other thread touches an internal variable.
+    const bool shared = object.getAddressSpace() == address_space::local && used.contains(&object);
+    object.setLinkage(shared ? llvm::GlobalValue::ExternalLinkage
+                             : llvm::GlobalValue::InternalLinkage);
+    object.setComdat(nullptr);
+    object.setSection("");
+  }
+}
+
+llvm::Function& wrap(llvm::Function& body, const KernelInfo& kernel) {
+  llvm::IRBuilder<> builder(body.getContext());
+  llvm::SmallVector<llvm::Type*> types(body.getFunctionType()->params());
+  types.resize(kernel.parameters.size(), builder.getPtrTy(address_space::global));
+  auto* entry = llvm::Function::Create(llvm::FunctionType::get(builder.getVoidTy(), types, false),
+                                       llvm::GlobalValue::ExternalLinkage, "", body.getParent());
+  entry->takeName(&body);
+  entry->setCallingConv(llvm::CallingConv::SPIR_KERNEL);
+  entry->setConvergent();
+  entry->setDoesNotThrow();
+  if (body.hasFnAttribute(max_registers_attribute)) {
+    entry->addFnAttr(body.getFnAttribute(max_registers_attribute));
+  }
+  llvm::SmallVector<llvm::Value*> arguments;
+  for (const llvm::Argument& original : body.args()) {
+    llvm::Argument* argument = entry->getArg(original.getArgNo());
+    argument->setName(kernel.parameters[original.getArgNo()].name);
+    argument->addAttr(llvm::Attribute::NoUndef);
+    for (const auto kind : {llvm::Attribute::ByVal, llvm::Attribute::Alignment}) {
+      if (original.hasAttribute(kind)) argument->addAttr(original.getAttribute(kind));
+    }
+    arguments.push_back(argument);
+  }
+  builder.SetInsertPoint(llvm::BasicBlock::Create(body.getContext(), "", entry));
+  builder.CreateCall(&body, arguments);
+  builder.CreateRetVoid();
+  return *entry;
+}
+
+}  // namespace
+
+llvm::Function& extract_kernel(llvm::Module& module, const KernelInfo& kernel) {
+  llvm::Function& body = *module.getFunction(kernel.name);
+  keep_only_reachable(body);
+  return wrap(body, kernel);
+}
+
+void prepare_inlining(llvm::Function& kernel) {
+  llvm::AttributeMask dropped;
+  for (const auto kind : {llvm::Attribute::NoAlias, llvm::Attribute::NoFPClass,
+                          llvm::Attribute::NoInline, llvm::Attribute::OptimizeNone}) {
+    dropped.addAttribute(kind);
+  }
+  const auto relax = [&](auto& function_or_call) {
+    llvm::AttributeList attributes = function_or_call.getAttributes();
+    for (const unsigned index : function_or_call.getAttributes().indexes()) {
+      attributes = attributes.removeAttributesAtIndex(kernel.getContext(), index, dropped);
+    }
+    function_or_call.setAttributes(attributes);
+    function_or_call.setCallingConv(llvm::CallingConv::C);
+  };
+  for (llvm::Function& function : *kernel.getParent()) {
+    if (&function == &kernel) continue;
+    relax(function);
+    if (function.isDeclaration()) continue;
+    function.setLinkage(llvm::GlobalValue::InternalLinkage);
+    function.addFnAttr(llvm::Attribute::AlwaysInline);
+  }
+  for (llvm::CallInst* call : instructions_of<llvm::CallInst>(*kernel.getParent())) {
+    relax(*call);
+    if (llvm::isa<llvm::IntrinsicInst>(call)) call->removeFnAttr(llvm::Attribute::Convergent);
+  }
+  annotate_intrinsics(*kernel.getParent());
+}
+
+}  // namespace plait::compiler

@@ -1,0 +1,35 @@
+#include "compiler/passes/kernel_ir.hpp"
+
+#include "base/error.hpp"
+
+namespace plait::compiler {
+
+llvm::SetVector<llvm::GlobalObject*> reachable_from(llvm::Function& root) {
+  llvm::SetVector<llvm::Constant*> seen;
+  seen.insert(&root);
+  const auto visit_operands = [&](llvm::User& user) {
+    for (llvm::Value* operand : user.operand_values()) {
+      if (llvm::isa_and_nonnull<llvm::Constant>(operand) &&
+          !llvm::isa<llvm::ConstantData>(operand)) {
+        seen.insert(llvm::cast<llvm::Constant>(operand));
+      }
+    }
+  };
+  llvm::SetVector<llvm::GlobalObject*> objects;
+  for (size_t next = 0; next < seen.size(); ++next) {
+    llvm::Constant* constant = seen[next];
+    if (auto* object = llvm::dyn_cast<llvm::GlobalObject>(constant)) objects.insert(object);
+    visit_operands(*constant);
+    auto* function = llvm::dyn_cast<llvm::Function>(constant);
+    if (function == nullptr) continue;
+    if (llvm::Error error = function->materialize()) {
+      fail(ErrorKind::InvalidBinary, "Cannot read the function '{}': {}.",
+           function->getName().str(), llvm::toString(std::move(error)));
+    }
+    for (llvm::Instruction& instruction : llvm::instructions(*function))
+      visit_operands(instruction);
+  }
+  return objects;
+}
+
+}  // namespace plait::compiler

@@ -1,0 +1,47 @@
+// The conventions of kernel IR, which every front end follows, and small tools for walking it.
+//
+// Kernel IR is LLVM IR for spir64. A kernel has the SPIR_KERNEL calling convention and Clang's
+// kernel_arg_* metadata. Built-in functions are declarations with OpenCL C's mangled names.
+#pragma once
+
+#include <vector>
+
+#include <llvm/ADT/SetVector.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Module.h>
+
+namespace plait::compiler {
+
+// On a kernel: the most registers that a GPU thread may use.
+constexpr llvm::StringLiteral max_registers_attribute = "plait-max-registers";
+
+inline bool is_kernel(const llvm::Function& function) {
+  return function.getCallingConv() == llvm::CallingConv::SPIR_KERNEL && !function.isDeclaration();
+}
+
+// `root` and all functions and variables that it uses, directly or not. Reads unread functions.
+llvm::SetVector<llvm::GlobalObject*> reachable_from(llvm::Function& root);
+
+// A snapshot, so that the caller may change the code while it walks.
+template <typename T = llvm::Instruction>
+std::vector<T*> instructions_of(llvm::Function& function) {
+  std::vector<T*> found;
+  for (llvm::Instruction& instruction : llvm::instructions(function)) {
+    if (auto* match = llvm::dyn_cast<T>(&instruction)) found.push_back(match);
+  }
+  return found;
+}
+
+template <typename T = llvm::Instruction>
+std::vector<T*> instructions_of(llvm::Module& module) {
+  std::vector<T*> found;
+  for (llvm::Function& function : module) llvm::append_range(found, instructions_of<T>(function));
+  return found;
+}
+
+inline void replace_and_erase(llvm::Instruction& instruction, llvm::Value* replacement) {
+  instruction.replaceAllUsesWith(replacement);
+  instruction.eraseFromParent();
+}
+
+}  // namespace plait::compiler

@@ -1,0 +1,81 @@
+#include "compiler/passes/lower_kernel.hpp"
+
+#include "compiler/builtins/library.hpp"
+#include "compiler/ir/pass_runner.hpp"
+#include "compiler/passes/apply_facts.hpp"
+#include "compiler/passes/bitcode.hpp"
+#include "compiler/passes/extract_kernel.hpp"
+#include "compiler/passes/kernel_ir.hpp"
+#include "compiler/passes/lower_printf.hpp"
+#include "compiler/passes/remap_types.hpp"
+#include "compiler/passes/settle_arithmetic.hpp"
+
+namespace plait::compiler {
+namespace {
+
+// An event_t carries nothing, but no target can hold a value of its type.
+void lower_events(llvm::Function& kernel) {
+  for (const llvm::Instruction& instruction : llvm::instructions(kernel)) {
+    const auto* variable = llvm::dyn_cast<llvm::AllocaInst>(&instruction);
+    llvm::Type* type = variable != nullptr ? variable->getAllocatedType() : instruction.getType();
+    while (type->isArrayTy()) type = type->getArrayElementType();
+    if (type->isTargetExtTy()) {
+      remap_type(*kernel.getParent(), type, llvm::Type::getInt64Ty(kernel.getContext()));
+      return;
+    }
+  }
+}
+
+// Names the scopes of atomics and fences as the target does.
+void lower_scopes(llvm::Function& kernel, const TargetTraits& traits) {
+  llvm::LLVMContext& context = kernel.getContext();
+  const llvm::SyncScope::ID group = context.getOrInsertSyncScopeID("workgroup");
+  for (llvm::Instruction& instruction : llvm::instructions(kernel)) {
+    const std::optional<llvm::SyncScope::ID> scope = llvm::getAtomicSyncScopeID(&instruction);
+    if (!scope) continue;
+    const char* nvptx = *scope == group ? "block" : "device";
+    // One thread of the CPU runs a whole group.
+    const char* cpu =
+        *scope == group && llvm::isa<llvm::FenceInst>(instruction) ? "singlethread" : "";
+    llvm::setAtomicSyncScopeID(&instruction,
+                               context.getOrInsertSyncScopeID(traits.is_nvptx ? nvptx : cpu));
+  }
+}
+
+}  // namespace
+
+LoweredKernel lower_kernel(Context& context, const Module& module, size_t kernel,
+                           const LaunchFacts& facts, const TargetTraits& traits) {
+  const KernelInfo& info = module.kernels[kernel];
+  std::unique_ptr<llvm::Module> ir = open_bitcode(context, module.bitcode);
+  const std::vector<llvm::WeakVH> strings = print_string_variables(*ir);
+  llvm::Function* function = nullptr;
+  PassRunner steps(*ir, info.name + ".lower");
+
+  steps.run("extract", [&] { function = &extract_kernel(*ir, info); });
+  steps.run("total-division", [&] { make_division_total(*ir); });
+  steps.run("link-builtins", [&] { link_builtins(*ir, traits); });
+  steps.run("prepare-inlining", [&] { prepare_inlining(*function); });
+  steps.run_llvm("inline",
+                 "globaldce,function(sroa,instsimplify,simplifycfg),always-inline,globaldce,"
+                 "function(sroa,early-cse,simplifycfg)");
+  steps.run("printf", [&] { lower_printf(*function, strings); });
+  steps.run("events", [&] { lower_events(*function); });
+  steps.run("scopes", [&] { lower_scopes(*function, traits); });
+  if (allows_reassociation(*function)) {
+    steps.run_llvm("reassociate", "function(instcombine<no-verify-fixpoint>)");
+  }
+  steps.run("settle-floats", [&] { settle_floating_point(*function, traits); });
+
+  // Variants part here. No later step may change a result.
+  steps.run("facts", [&] { apply_facts(*function, info, facts); });
+  steps.run_llvm("tidy",
+                 "function(instcombine<no-verify-fixpoint>,simplifycfg,sroa,early-cse,adce),"
+                 "globaldce");
+  steps.run("aliasing", [&] { describe_aliasing(*function, info, facts); });
+
+  context.throw_errors(ErrorKind::Internal);
+  return {std::move(ir), function};
+}
+
+}  // namespace plait::compiler
