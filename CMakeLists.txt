@@ -21,3 +21,7 @@ if(PLAIT_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+if(PLAIT_BUILD_BENCH)
+  add_subdirectory(bench)
+endif()

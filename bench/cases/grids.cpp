@@ -1,0 +1,202 @@
+// Stencils and image filters.
+
+#include "cases/workload.hpp"
+
+namespace plait::bench {
+namespace {
+
+template <typename T>
+struct Image {
+  Image(Session& s, int columns, int rows, double high, int channel_count = 1)
+      : width(columns),
+        height(rows),
+        channels(channel_count),
+        in(s.input<T>(width * height * channels, 0, high)),
+        out(s.output<T>(in.size())) {}
+
+  bool contains(int x, int y) const { return x >= 0 && y >= 0 && x < width && y < height; }
+  bool is_interior(int x, int y) const { return contains(x - 1, y - 1) && contains(x + 1, y + 1); }
+
+  // Clamps to the edge.
+  double operator()(int x, int y, int channel = 0) const {
+    const int pixel = std::clamp(y, 0, height - 1) * width + std::clamp(x, 0, width - 1);
+    return in[pixel * channels + channel];
+  }
+
+  // `expected(image, x, y, channel)` gives one element of the output.
+  Action expect_pixels(Session& s, double tolerance, auto expected) const {
+    return expect(s, out, tolerance, [*this, expected](int i) {
+      return expected(*this, i / channels % width, i / channels / width, i % channels);
+    });
+  }
+
+  int width, height, channels;
+  Array<T> in, out;
+};
+
+// The sum of `term(dx, dy)` over a square.
+double sum_around(int radius, auto term) {
+  return sum(-radius, radius + 1, [&](int dy) {
+    return sum(-radius, radius + 1, [&](int dx) { return term(dx, dy); });
+  });
+}
+
+Workload jacobi(Session& s) {
+  const Image<float> m(s, s.size(1000, 6000), s.size(1000, 5000), 1);
+  return {s.launch("jacobi", {{m.width, m.height}}, m.width, m.height, m.in, m.out),
+          m.expect_pixels(s, 1e-6, [](const auto& at, int x, int y, int) {
+            if (!at.is_interior(x, y)) return at(x, y);
+            return (at(x - 1, y) + at(x + 1, y) + at(x, y - 1) + at(x, y + 1)) / 4;
+          })};
+}
+
+Workload heat3d(Session& s) {
+  const int n = s.size(90, 250);
+  const auto in = s.input<double>(n * n * n);
+  const auto out = s.output<double>(in.size());
+  return {s.launch("heat3d", {{n, n, n}, {32, 4, 2}}, n, 0.1, in, out),
+          expect(s, out, 1e-13, [=](int i) {
+            double flow = 0;
+            for (const int step : {1, n, n * n}) {
+              if (i / step % n > 0) flow += in[i - step] - in[i];
+              if (i / step % n < n - 1) flow += in[i + step] - in[i];
+            }
+            return in[i] + 0.1 * flow;
+          })};
+}
+
+Workload life(Session& s) {
+  const Image<uint8_t> m(s, s.size(1024, 8192), s.size(768, 4096), 1);
+  return {s.launch("life", {{m.width, m.height}, {16, 16}}, m.width, m.height, m.in, m.out),
+          m.expect_pixels(s, 0, [](const auto& at, int x, int y, int) {
+            const double alive = sum_around(1, [&](int dx, int dy) {
+              return at((x + dx + at.width) % at.width, (y + dy + at.height) % at.height);
+            });
+            return alive == 3 || (alive == 4 && at(x, y) == 1) ? 1 : 0;
+          })};
+}
+
+Workload convolve(Session& s) {
+  constexpr int radius = 3, side = 2 * radius + 1, tile = 16 + 2 * radius;
+  const Image<float> m(s, s.size(900, 5000), s.size(600, 4000), 1);
+  const auto weights = s.input<float>(side * side);
+  return {s.launch("convolve", {{m.width, m.height}, {16, 16}}, m.width, m.height, radius, weights,
+                   m.in, m.out, cl::Local(sizeof(float) * tile * tile)),
+          m.expect_pixels(s, 1e-5, [=](const auto& at, int x, int y, int) {
+            return sum_around(radius, [&](int dx, int dy) {
+              const float weight = weights[(dy + radius) * side + dx + radius];
+              return at.contains(x + dx, y + dy) ? weight * at(x + dx, y + dy) : 0;
+            });
+          })};
+}
+
+Workload sobel(Session& s) {
+  const Image<uint8_t> m(s, s.size(1920, 7680), s.size(1080, 4320), 255);
+  return {s.launch("sobel", {{m.width, m.height}, {16, 16}}, m.width, m.height, m.in, m.out),
+          m.expect_pixels(s, 1.01, [](const auto& at, int x, int y, int) {
+            const auto slope = [&](bool across) {
+              return sum_around(1, [&](int dx, int dy) {
+                return (across ? dx * (2 - dy * dy) : dy * (2 - dx * dx)) * at(x + dx, y + dy);
+              });
+            };
+            return at.is_interior(x, y) ? std::min(std::hypot(slope(true), slope(false)) / 4, 255.0)
+                                        : 0;
+          })};
+}
+
+Workload blur_rgba(Session& s) {
+  const Image<uint8_t> m(s, s.size(640, 3840), s.size(480, 2160), 255, 4);
+  return {s.launch("blur_rgba", {{m.width, m.height}}, m.width, m.height, m.in, m.out),
+          m.expect_pixels(s, 0.51, [](const auto& at, int x, int y, int channel) {
+            return sum_around(2, [&](int dx, int dy) {
+              constexpr std::array weights{1, 4, 6, 4, 1};
+              return weights[dx + 2] * weights[dy + 2] * at(x + dx, y + dy, channel) / 256;
+            });
+          })};
+}
+
+Workload median(Session& s) {
+  const Image<uint8_t> m(s, s.size(800, 7680), s.size(600, 4320), 255);
+  return {s.launch("median", {{m.width, m.height}}, m.width, m.height, m.in, m.out),
+          m.expect_pixels(s, 0, [](const auto& at, int x, int y, int) {
+            std::array<double, 9> window;
+            for (int k = 0; k < 9; ++k) window[k] = at(x + k % 3 - 1, y + k / 3 - 1);
+            std::ranges::sort(window);
+            return window[4];
+          })};
+}
+
+Workload bilateral(Session& s) {
+  const Image<float> m(s, s.size(400, 3840), s.size(296, 2160), 1);
+  return {s.launch("bilateral", {{m.width, m.height}, {8, 8}}, m.width, m.height, 3, 0.125F, 8.0F,
+                   m.in, m.out),
+          m.expect_pixels(s, 1e-5, [](const auto& at, int x, int y, int) {
+            const auto weight = [&](int dx, int dy) {
+              const double step = at(x + dx, y + dy) - at(x, y);
+              if (!at.contains(x + dx, y + dy)) return 0.0;
+              return std::exp(-0.125 * (dx * dx + dy * dy) - 8 * step * step);
+            };
+            const auto term = [&](int dx, int dy) { return weight(dx, dy) * at(x + dx, y + dy); };
+            return sum_around(3, term) / sum_around(3, weight);
+          })};
+}
+
+Workload grayscale(Session& s) {
+  const int pixels = s.size(1920 * 1080, 7680 * 4320);
+  const auto rgb = s.input<uint8_t>(3 * pixels, 0, 255);
+  const auto gray = s.output<uint8_t>(pixels);
+  return {s.launch("grayscale", {{pixels}}, rgb, gray), expect(s, gray, 0.51, [=](int i) {
+            return 0.299 * rgb[3 * i] + 0.587 * rgb[3 * i + 1] + 0.114 * rgb[3 * i + 2];
+          })};
+}
+
+Workload resize(Session& s) {
+  constexpr float scale = 0.625F;
+  const int width = s.size(1280, 7680), height = s.size(720, 4320);
+  const Image<float> at(s, width * 5 / 8, height * 5 / 8, 1);
+  const auto out = s.output<float>(width * height);
+  return {s.launch("resize", {{width, height}}, at.width, at.height, scale, at.in, out),
+          expect(s, out, 1e-5, [=](int i) {
+            const int column = i % width, row = i / width;
+            const double u = column * scale, v = row * scale;
+            const int x = u, y = v;
+            return std::lerp(std::lerp(at(x, y), at(x + 1, y), u - x),
+                             std::lerp(at(x, y + 1), at(x + 1, y + 1), u - x), v - y);
+          })};
+}
+
+Workload mandelbrot(Session& s) {
+  constexpr int limit = 200;
+  const int n = s.size(512, 4096);
+  const float step = 2.5F / n;
+  const auto counts = s.output<int>(n * n);
+  const auto escape = [=](int i) {
+    const int x = i % n, y = i / n;
+    const double cr = -2 + x * step, ci = -1.25 + y * step;
+    int count = 0;
+    for (double zr = 0, zi = 0; count < limit && zr * zr + zi * zi <= 4; ++count) {
+      zi = 2 * std::exchange(zr, zr * zr - zi * zi + cr) * zi + ci;
+    }
+    return count;
+  };
+  // Near the set's boundary, rounding decides the count.
+  const auto check = [=, &s] {
+    s.read(counts);
+    const int stride = n * n / 4000 | 1;
+    const double wrong =
+        sum(0, n * n / stride, [&](int k) { return counts[k * stride] != escape(k * stride); });
+    require(wrong <= 40, "{} of about 4000 counts are wrong.", wrong);
+  };
+  return {s.launch("mandelbrot", {{n, n}}, -2.0F, -1.25F, step, limit, counts), check};
+}
+
+}  // namespace
+
+std::vector<Case> grid_cases() {
+  return {{"jacobi", jacobi},     {"heat3d", heat3d},        {"life", life},
+          {"convolve", convolve}, {"sobel", sobel},          {"blur_rgba", blur_rgba},
+          {"median", median},     {"bilateral", bilateral},  {"grayscale", grayscale},
+          {"resize", resize},     {"mandelbrot", mandelbrot}};
+}
+
+}  // namespace plait::bench

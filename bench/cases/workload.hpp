@@ -1,0 +1,73 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <stdexcept>
+
+#include <fmt/format.h>
+
+#include "cases/cases.hpp"
+#include "harness/session.hpp"
+
+namespace plait::bench {
+
+struct Workload {
+  Action run;          // What is timed, together with the wait for whatever it leaves in the queue.
+  Action check;        // Follows one run on spoiled outputs, and throws if the result is wrong.
+  int operations = 1;  // Times are reported for one of these.
+};
+
+inline Action in_order(std::vector<Action> steps) {
+  return [steps = std::move(steps)] {
+    for (const Action& step : steps) step();
+  };
+}
+
+template <typename... Args>
+void require(bool holds, fmt::format_string<Args...> format, Args&&... args) {
+  if (!holds) throw std::runtime_error(fmt::format(format, std::forward<Args>(args)...));
+}
+
+// The sum of `term(k)` for k in [first, end).
+double sum(int first, int end, auto term) {
+  double total = 0;
+  for (int k = first; k < end; ++k) total += term(k);
+  return total;
+}
+
+// Checks that `actual[i]` is within `tolerance` of `expected(i)`, for the elements at both ends and
+// an even sample of the rest, and that no element is a NaN. For reals above one, it is relative.
+template <typename T>
+Action expect(const Session& session, Array<T> actual, double tolerance, auto expected) {
+  return [=, &session] {
+    const std::vector<T>& values = session.read(actual);
+    const int count = values.size();
+    constexpr int ends = 40;
+    const int stride = count / 1500 | 1;
+    for (int i = 0; i < count; i += i < ends || i + stride + ends >= count ? 1 : stride) {
+      const auto wanted = expected(i);
+      const auto real = static_cast<double>(wanted);
+      const double limit = tolerance * (std::is_integral_v<T> ? 1 : std::max(1.0, std::abs(real)));
+      require(tolerance == 0 ? values[i] == static_cast<T>(wanted)
+                             : std::abs(static_cast<double>(values[i]) - real) <= limit,
+              "Element {} is {}, but should be {}.", i, values[i], wanted);
+    }
+    if constexpr (std::is_floating_point_v<T>) {
+      require(std::ranges::none_of(values, [](T value) { return std::isnan(value); }),
+              "An element is a NaN or was not written.");
+    }
+  };
+}
+
+// Checks every element. `expected` is called once, at the first check.
+template <typename T>
+Action expect_all(const Session& session, Array<T> actual, auto expected) {
+  return [=, &session, wanted = std::vector<T>()]() mutable {
+    if (wanted.empty()) wanted = expected();
+    const std::vector<T>& values = session.read(actual);
+    const size_t same = std::ranges::mismatch(values, wanted).in1 - values.begin();
+    require(same == values.size(), "Element {} is wrong.", same);
+  };
+}
+
+}  // namespace plait::bench

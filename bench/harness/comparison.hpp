@@ -1,0 +1,20 @@
+#pragma once
+
+#include <vector>
+
+#include "cases/cases.hpp"
+#include "harness/trial.hpp"
+
+namespace plait::bench {
+
+struct Contestant {
+  std::string name;
+  Responder respond;
+};
+
+// Prints a table of times, and how the first contestant compares with the best of the others.
+// Returns whether the first got every case right.
+bool compare(const std::vector<Contestant>& contestants, const std::vector<Case>& cases,
+             int rounds);
+
+}  // namespace plait::bench

@@ -1,0 +1,28 @@
+// Runs each OpenCL driver in a process of its own.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <vector>
+
+#include "harness/trial.hpp"
+
+namespace plait::bench {
+
+struct Driver {
+  std::string name;
+  std::string library;  // As an .icd file names it.
+  std::map<std::string, std::string> environment;
+};
+
+// The drivers of the conda environments in `folder`, named after those.
+std::vector<Driver> find_peers(const std::filesystem::path& folder);
+
+// Passes requests to a copy of this program that sees only `driver` and starts with empty caches.
+// If that process dies or hangs, the request fails and the next one starts another.
+Responder respond_in_child(const Driver& driver, const std::vector<std::string>& arguments);
+
+// The child's side. Returns when the parent closes the connection.
+void serve_parent(const Responder& respond);
+
+}  // namespace plait::bench

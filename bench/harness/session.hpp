@@ -1,0 +1,126 @@
+// One OpenCL device, and what the cases need to describe their work on it.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include <CL/opencl.hpp>
+
+#include "harness/settings.hpp"
+
+namespace plait::bench {
+
+using Action = std::function<void()>;
+
+// A buffer, with the contents it was given or had when it was last read.
+template <typename T>
+struct Array {
+  cl::Buffer buffer;
+  std::shared_ptr<std::vector<T>> host;
+
+  size_t size() const { return host->size(); }
+  size_t bytes() const { return size() * sizeof(T); }
+  T operator[](size_t index) const { return (*host)[index]; }
+};
+
+// A launch's sizes. With a local size, the global size is rounded up to a multiple of it.
+struct Range {
+  std::vector<int> global;
+  std::vector<int> local;
+};
+
+// The text of kernels/NAME.cl.
+std::string kernel_source(std::string_view name);
+
+class Session {
+ public:
+  explicit Session(const Settings& settings);
+
+  int size(int small, int large) const { return is_large_ ? large : small; }
+
+  cl::Program build(const std::string& source) const;
+
+  // The same data on every driver: whole numbers in [low, high], or reals in [low, high).
+  template <typename T>
+  std::vector<T> random(size_t count, double low, double high) {
+    const double span = high - low + (std::is_integral_v<T> ? 1 : 0);
+    std::vector<T> values(count);
+    for (T& value : values) {
+      random_state_ = random_state_ * 6364136223846793005 + 1442695040888963407;
+      value = static_cast<T>(low + span * 0x1p-32 * static_cast<uint32_t>(random_state_ >> 32));
+    }
+    return values;
+  }
+
+  template <typename T>
+  Array<T> input(std::vector<T> values) {
+    const cl::Buffer buffer(context, CL_MEM_COPY_HOST_PTR, values.size() * sizeof(T),
+                            values.data());
+    return {buffer, std::make_shared<std::vector<T>>(std::move(values))};
+  }
+
+  template <typename T>
+  Array<T> input(size_t count, double low = -1, double high = 1) {
+    return input(random<T>(count, low, high));
+  }
+
+  // A buffer that is overwritten before each checked run.
+  template <typename T>
+  Array<T> output(size_t count) {
+    outputs_.emplace_back(context, CL_MEM_READ_WRITE, count * sizeof(T));
+    return {outputs_.back(), std::make_shared<std::vector<T>>(count)};
+  }
+
+  template <typename T>
+  std::vector<T>& read(const Array<T>& array) const {
+    queue.enqueueReadBuffer(array.buffer, CL_TRUE, 0, array.bytes(), array.host->data());
+    return *array.host;
+  }
+
+  // An action that enqueues a kernel, and keeps its buffers alive.
+  template <typename... Arguments>
+  Action launch(const cl::Program& program, const char* name, const Range& range,
+                const Arguments&... arguments) const {
+    cl::Kernel kernel(program, name);
+    std::vector<cl::Buffer> buffers;
+    cl_uint index = 0;
+    (set_argument(kernel, index++, arguments, buffers), ...);
+    return enqueuer(kernel, range, buffers);
+  }
+
+  // For the kernel NAME of kernels/NAME.cl.
+  template <typename... Arguments>
+  Action launch(const char* name, const Range& range, const Arguments&... arguments) const {
+    return launch(build(kernel_source(name)), name, range, arguments...);
+  }
+
+  void begin_case();
+  // Sets every bit of the outputs, which makes each real a NaN.
+  void spoil_outputs() const;
+
+  cl::Device device;
+  cl::Context context;
+  cl::CommandQueue queue;
+
+ private:
+  template <typename T>
+  static void set_argument(cl::Kernel& kernel, cl_uint index, const T& value,
+                           std::vector<cl::Buffer>& buffers) {
+    if constexpr (requires { value.buffer; }) {
+      kernel.setArg(index, buffers.emplace_back(value.buffer));
+    } else {
+      kernel.setArg(index, value);
+    }
+  }
+
+  Action enqueuer(const cl::Kernel& kernel, Range range,
+                  const std::vector<cl::Buffer>& buffers) const;
+
+  bool is_large_;
+  uint64_t random_state_ = 0;
+  std::vector<cl::Buffer> outputs_;
+};
+
+}  // namespace plait::bench

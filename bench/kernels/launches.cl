@@ -1,0 +1,12 @@
+__kernel void empty(__global uint* unused) {}
+
+__kernel void add(uint amount, __global uint* values) {
+  values[get_global_id(0)] += amount;
+}
+
+// The same with a loop, whose length only the launch knows.
+__kernel void add_terms(int terms, __global const uint* amounts, __global uint* values) {
+  uint sum = 0;
+  for (int k = 0; k < terms; k++) sum += amounts[k];
+  values[get_global_id(0)] += sum;
+}
