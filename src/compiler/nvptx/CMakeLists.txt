@@ -1,0 +1,1 @@
+target_sources(plait_compiler PRIVATE entry.cpp ptx.cpp tune.cpp)

@@ -37,7 +37,7 @@ inline uint32_t parameter_bytes(const KernelInfo& kernel) {
 
 struct Target {
   unsigned sm = 75;  // The compute capability, times ten. Turing (75) is the oldest.
-  unsigned ptx = 0;  // The PTX version, times ten. 0: the oldest that has `sm`, and at least 7.0.
+  unsigned ptx = 0;  // The PTX version, times ten. 0: the oldest that has `sm`, and at least 7.8.
 };
 
 // A GPU newer than LLVM knows gets the PTX of the newest older one, which the driver translates.

@@ -1,0 +1,195 @@
+#include "compiler/nvptx/entry.hpp"
+
+#include <llvm/IR/IntrinsicsNVPTX.h>
+#include <llvm/IR/MDBuilder.h>
+
+#include "compiler/ir/intrinsics.hpp"
+#include "compiler/nvptx/ptx.hpp"
+#include "compiler/passes/kernel_ir.hpp"
+
+namespace plait::compiler::nvptx {
+namespace {
+
+using llvm::Value;
+
+constexpr llvm::Align block_alignment = llvm::Align::Constant<16>();
+constexpr uint64_t max_block_threads = 1024;
+constexpr uint64_t fewest_registers = 24;
+constexpr uint64_t most_registers = 255;
+
+// Emits code at the top of the entry.
+class Prologue {
+ public:
+  Prologue(llvm::Function& entry, const KernelInfo& kernel, const LaunchFacts& facts)
+      : builder_(&entry.getEntryBlock(), entry.getEntryBlock().getFirstNonPHIOrDbgOrAlloca()),
+        entry_(entry),
+        record_(record_offset(kernel)),
+        facts_(facts),
+        index_(builder_.getIntNTy(facts.small ? 32 : 64)) {}
+
+  Value* argument(const llvm::Argument& original, const Parameter& parameter) {
+    if (original.hasByValAttr()) return address(parameter.offset);
+    if (parameter.kind != ParameterKind::Local) return load(original.getType(), parameter.offset);
+    // The mask changes nothing, but shows the alignment, which allows wide accesses.
+    Value* offset = builder_.CreateAnd(load(builder_.getInt32Ty(), parameter.offset),
+                                       static_cast<uint32_t>(-memory_alignment));
+    return builder_.CreateInBoundsPtrAdd(dynamic_local_memory(), widen(offset));
+  }
+
+  Value* answer(AxisQuery query) { return widen(compute(query.query, query.axis)); }
+
+  Value* zero() { return load(builder_.getInt32Ty(), record_ + offsetof(LaunchRecord, zero)); }
+
+ private:
+  Value* address(uint64_t offset) {
+    return builder_.CreateInBoundsPtrAdd(entry_.getArg(0), builder_.getInt64(offset));
+  }
+  llvm::LoadInst* load(llvm::Type* type, uint64_t offset) {
+    return builder_.CreateAlignedLoad(type, address(offset),
+                                      llvm::commonAlignment(block_alignment, offset));
+  }
+  Value* widen(Value* value) { return builder_.CreateZExt(value, builder_.getInt64Ty()); }
+
+  llvm::GlobalVariable* dynamic_local_memory() {
+    if (dynamic_local_ == nullptr) {
+      dynamic_local_ = new llvm::GlobalVariable(
+          *entry_.getParent(), llvm::ArrayType::get(builder_.getInt8Ty(), 0), false,
+          llvm::GlobalValue::ExternalLinkage, nullptr, "plait_dynamic_local", nullptr, {},
+          address_space::local);
+      dynamic_local_->setAlignment(llvm::Align(memory_alignment));
+    }
+    return dynamic_local_;
+  }
+
+  Value* field(size_t offset, unsigned axis) {
+    llvm::LoadInst* value = load(index_, record_ + offset + axis * sizeof(uint64_t));
+    if (facts_.small) {
+      value->setMetadata(
+          llvm::LLVMContext::MD_range,
+          llvm::MDBuilder(entry_.getContext())
+              .createRange(llvm::APInt(32, 0), llvm::APInt(32, LaunchFacts::small_limit)));
+    }
+    return value;
+  }
+  Value* special_register(llvm::StringRef name, unsigned axis) {
+    const auto intrinsic = llvm::Intrinsic::lookupIntrinsicID(
+        fmt::format("llvm.nvvm.read.ptx.sreg.{}.{}", name.str(), "xyz"[axis]));
+    return builder_.CreateZExt(builder_.CreateIntrinsic(intrinsic, {}), index_);
+  }
+  Value* add(Value* a, Value* b) { return builder_.CreateAdd(a, b, "", true, facts_.small); }
+  Value* multiply(Value* a, Value* b) { return builder_.CreateMul(a, b, "", true, facts_.small); }
+
+  Value* compute(Query query, unsigned axis) {
+    const auto get = [&](Query other) { return compute(other, axis); };
+    switch (query) {
+      case Query::GlobalId: {
+        Value* group_start = multiply(get(Query::GroupId), get(Query::LocalSize));
+        return add(add(group_start, get(Query::GlobalOffset)), get(Query::LocalId));
+      }
+      case Query::LocalId:
+        return special_register("tid", axis);
+      case Query::GroupId:
+        return add(special_register("ctaid", axis),
+                   field(offsetof(LaunchRecord, first_group), axis));
+      case Query::GlobalSize:
+        return multiply(get(Query::GroupCount), get(Query::LocalSize));
+      case Query::LocalSize:
+        if (facts_.local_size) return llvm::ConstantInt::get(index_, (*facts_.local_size)[axis]);
+        return special_register("ntid", axis);
+      case Query::GroupCount:
+        return field(offsetof(LaunchRecord, group_count), axis);
+      case Query::GlobalOffset:
+        if (facts_.zero_global_offset) return llvm::ConstantInt::get(index_, 0);
+        return field(offsetof(LaunchRecord, global_offset), axis);
+      case Query::Dimensions:
+        return load(builder_.getInt32Ty(), record_ + offsetof(LaunchRecord, dimensions));
+    }
+    llvm_unreachable("All queries are handled.");
+  }
+
+  llvm::IRBuilder<> builder_;
+  llvm::Function& entry_;
+  uint64_t record_;
+  const LaunchFacts& facts_;
+  llvm::IntegerType* index_;
+  llvm::GlobalVariable* dynamic_local_ = nullptr;
+};
+
+llvm::Function& declare_entry(llvm::Function& function, const KernelInfo& kernel,
+                              const LaunchFacts& facts) {
+  llvm::LLVMContext& context = function.getContext();
+  llvm::IRBuilder<> types(context);
+  function.setName("");
+  auto* entry =
+      llvm::Function::Create(llvm::FunctionType::get(types.getVoidTy(), {types.getPtrTy()}, false),
+                             llvm::GlobalValue::ExternalLinkage, entry_name, function.getParent());
+  entry->setCallingConv(llvm::CallingConv::PTX_Kernel);
+  entry->setConvergent();
+  entry->setDoesNotThrow();
+  entry->addParamAttrs(
+      0, llvm::AttrBuilder(context)
+             .addByValAttr(llvm::ArrayType::get(types.getInt8Ty(), parameter_bytes(kernel)))
+             .addAlignmentAttr(block_alignment)
+             .addAttribute("nvvm.grid_constant"));
+
+  if (facts.local_size && volume(*facts.local_size) <= max_block_threads) {
+    entry->addFnAttr("nvvm.reqntid", fmt::format("{}", fmt::join(*facts.local_size, ",")));
+  }
+  if (const uint64_t limit = function.getFnAttributeAsParsedInteger(max_registers_attribute)) {
+    entry->addFnAttr("nvvm.maxnreg",
+                     std::to_string(std::clamp(limit, fewest_registers, most_registers)));
+  }
+  return *entry;
+}
+
+// The operand that the instruction approximates a function of, or null.
+llvm::Use* approximated_operand(llvm::IntrinsicInst& call) {
+  const llvm::StringRef name = call.getCalledFunction()->getName();
+  const bool approximate = name.contains(".approx") || name.contains(".div.full");
+  return approximate && call.getType()->isFloatTy() ? std::prev(call.arg_end()) : nullptr;
+}
+
+}  // namespace
+
+llvm::Function& make_entry(llvm::Function& function, const KernelInfo& kernel,
+                           const LaunchFacts& facts) {
+  LaunchFacts known = facts;
+  if (kernel.required_local_size) known.local_size = kernel.required_local_size;
+  llvm::Function& entry = declare_entry(function, kernel, known);
+  entry.splice(entry.end(), &function);
+
+  const std::vector<llvm::CallInst*> calls = instructions_of<llvm::CallInst>(entry);
+  Prologue prologue(entry, kernel, known);
+  for (auto [argument, parameter] : llvm::zip_equal(function.args(), kernel.parameters)) {
+    if (!argument.use_empty()) argument.replaceAllUsesWith(prologue.argument(argument, parameter));
+  }
+  function.eraseFromParent();
+
+  std::vector<llvm::CallInst*> answered;
+  for (llvm::CallInst* call : calls) {
+    if (const std::optional<AxisQuery> query = as_query(*call)) {
+      call->replaceAllUsesWith(prologue.answer(*query));
+      answered.push_back(call);
+    } else if (is_barrier(*call)) {
+      llvm::IRBuilder<> builder(call);
+      builder.CreateIntrinsic(llvm::Intrinsic::nvvm_barrier_cta_sync_aligned_all,
+                              {builder.getInt32(0)});
+      answered.push_back(call);
+    }
+  }
+  for (llvm::CallInst* call : answered) call->eraseFromParent();
+  return entry;
+}
+
+void hide_approximated_constants(llvm::Function& entry, const KernelInfo& kernel) {
+  for (llvm::IntrinsicInst* call : instructions_of<llvm::IntrinsicInst>(entry)) {
+    llvm::Use* operand = approximated_operand(*call);
+    if (operand == nullptr || !llvm::isa<llvm::ConstantFP>(*operand)) continue;
+    Value* zero = Prologue(entry, kernel, {}).zero();
+    llvm::IRBuilder<> builder(call);
+    Value* bits = builder.CreateXor(zero, builder.CreateBitCast(*operand, builder.getInt32Ty()));
+    operand->set(builder.CreateBitCast(bits, builder.getFloatTy()));
+  }
+}
+
+}  // namespace plait::compiler::nvptx

@@ -1,0 +1,92 @@
+#include "compiler/nvptx/ptx.hpp"
+
+#include "compiler/ir/intrinsics.hpp"
+#include "compiler/ir/machine_code.hpp"
+#include "compiler/ir/pass_runner.hpp"
+#include "compiler/nvptx/entry.hpp"
+#include "compiler/nvptx/tune.hpp"
+#include "compiler/passes/lower_kernel.hpp"
+#include "compiler/passes/remap_types.hpp"
+
+namespace plait::compiler::nvptx {
+namespace {
+
+// The generations that LLVM knows, each with the oldest PTX that we use for it.
+constexpr auto generations = std::to_array<Target>({{75, 78},
+                                                    {80, 78},
+                                                    {86, 78},
+                                                    {87, 78},
+                                                    {89, 78},
+                                                    {90, 78},
+                                                    {100, 86},
+                                                    {103, 88},
+                                                    {110, 90},
+                                                    {120, 87},
+                                                    {121, 88}});
+
+constexpr uint32_t classic_parameter_limit = 4096;
+constexpr unsigned ptx_with_large_parameters = 81;
+
+std::unique_ptr<llvm::TargetMachine> make_machine(const Target& target, const KernelInfo& kernel) {
+  const auto usable = llvm::reverse(generations);
+  const auto generation = llvm::find_if(usable, [&](const Target& known) {
+    return known.sm <= target.sm && (target.ptx == 0 || known.ptx <= target.ptx);
+  });
+  if (generation == usable.end()) {
+    fail(ErrorKind::Unsupported,
+         "Cannot compile for sm_{} with PTX version {}: the oldest are sm_{} and version {}.",
+         target.sm, target.ptx, generations.front().sm, generations.front().ptx);
+  }
+  unsigned ptx = target.ptx != 0 ? std::min(target.ptx, 90U) : generation->ptx;
+  if (parameter_bytes(kernel) > classic_parameter_limit) {
+    ptx = std::max(ptx, ptx_with_large_parameters);
+  }
+  return make_target_machine("nvptx64-nvidia-cuda", fmt::format("sm_{}", generation->sm),
+                             fmt::format("+ptx{}", ptx));
+}
+
+std::unique_ptr<llvm::Module> optimize(Context& context, const Module& module, size_t kernel,
+                                       const LaunchFacts& facts, llvm::TargetMachine& machine) {
+  const KernelInfo& info = module.kernels[kernel];
+  std::unique_ptr<llvm::Module> ir =
+      lower_kernel(context, module, kernel, facts, {.is_nvptx = true}).module;
+  llvm::Function* entry = nullptr;
+  PassRunner steps(*ir, info.name + ".nvptx", &machine);
+
+  steps.run("retarget", [&] {
+    // A constant pointer may come from the host, so it cannot point into PTX's constant bank.
+    remap_address_space(*ir, address_space::constant, address_space::global);
+    retarget(*ir, machine);
+    prepare_variables(*ir);
+  });
+  steps.run("entry", [&] { entry = &make_entry(*ir->getFunction(info.name), info, facts); });
+  steps.run("fences", [&] { fence_ordered_atomics(*entry); });
+  steps.run("unrolling", [&] { request_unrolling(*entry); });
+  steps.run_llvm("optimize", "default<O3>");
+  steps.run("hide-constants", [&] { hide_approximated_constants(*entry, info); });
+  return ir;
+}
+
+}  // namespace
+
+std::string generate_ptx(const Module& module, size_t kernel, const LaunchFacts& facts,
+                         const Target& target) {
+  Context context;
+  const auto machine = make_machine(target, module.kernels[kernel]);
+  const auto ir = optimize(context, module, kernel, facts, *machine);
+  for (llvm::GlobalVariable& variable : ir->globals()) {
+    if (variable.hasInitializer()) variable.setLinkage(llvm::GlobalValue::InternalLinkage);
+  }
+  std::string ptx = emit_machine_code(*ir, *machine, llvm::CodeGenFileType::AssemblyFile);
+  context.throw_errors(module.has_inline_ptx ? ErrorKind::BuildFailed : ErrorKind::Internal);
+  return ptx;
+}
+
+std::string list_ir(const Module& module, size_t kernel, const LaunchFacts& facts,
+                    const Target& target) {
+  Context context;
+  const auto machine = make_machine(target, module.kernels[kernel]);
+  return print_ir(*optimize(context, module, kernel, facts, *machine));
+}
+
+}  // namespace plait::compiler::nvptx

@@ -1,0 +1,93 @@
+#include "compiler/nvptx/tune.hpp"
+
+#include <llvm/Analysis/AssumptionCache.h>
+#include <llvm/Analysis/ScalarEvolution.h>
+#include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/Transforms/Utils/LoopUtils.h>
+
+#include "compiler/ir/intrinsics.hpp"
+#include "compiler/passes/kernel_ir.hpp"
+
+namespace plait::compiler::nvptx {
+namespace {
+
+constexpr llvm::Align widest_access = llvm::Align::Constant<16>();
+
+// In IR instructions, after unrolling.
+constexpr uint64_t unrolled_limit = 1000;
+constexpr uint64_t unrolled_limit_for_private_arrays = 6000;
+
+bool indexes_private_array(const llvm::Loop& loop, llvm::ScalarEvolution& evolution) {
+  for (llvm::BasicBlock* block : loop.blocks()) {
+    for (llvm::Instruction& instruction : *block) {
+      llvm::Value* pointer = llvm::getLoadStorePointerOperand(&instruction);
+      if (pointer != nullptr && llvm::isa<llvm::AllocaInst>(llvm::getUnderlyingObject(pointer)) &&
+          !evolution.isLoopInvariant(evolution.getSCEV(pointer), &loop)) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+// Returns the size that the loop will have.
+uint64_t request_unrolling(llvm::Loop& loop, const llvm::LoopInfo& loops,
+                           llvm::ScalarEvolution& evolution) {
+  uint64_t size = 0;
+  for (llvm::Loop* inner : loop) size += request_unrolling(*inner, loops, evolution);
+  for (const llvm::BasicBlock* block : loop.blocks()) {
+    if (loops.getLoopFor(block) == &loop) size += block->size();
+  }
+  const uint64_t unrolled = size * evolution.getSmallConstantTripCount(&loop);
+  if (unrolled == 0) return size;
+  if (llvm::hasUnrollTransformation(&loop) != llvm::TM_Unspecified) {
+    return llvm::hasUnrollTransformation(&loop) == llvm::TM_ForcedByUser ? unrolled : size;
+  }
+  const bool frees_array = indexes_private_array(loop, evolution);
+  if (unrolled > (frees_array ? unrolled_limit_for_private_arrays : unrolled_limit)) return size;
+  llvm::LLVMContext& context = loop.getHeader()->getContext();
+  llvm::MDNode* request =
+      llvm::MDNode::get(context, llvm::MDString::get(context, "llvm.loop.unroll.full"));
+  loop.setLoopID(llvm::makePostTransformationMetadata(context, loop.getLoopID(), {}, request));
+  return unrolled;
+}
+
+}  // namespace
+
+void prepare_variables(llvm::Module& module) {
+  const llvm::DataLayout& layout = module.getDataLayout();
+  for (llvm::GlobalVariable& variable : module.globals()) {
+    const bool local = variable.getAddressSpace() == address_space::local;
+    variable.setName("");
+    variable.setName(local ? "local" : "table");
+    // Only whole multiples, since padding would count against the device's limit.
+    if (local && llvm::isAligned(widest_access, layout.getTypeAllocSize(variable.getValueType()))) {
+      variable.setAlignment(std::max(variable.getPointerAlignment(layout), widest_access));
+    }
+  }
+}
+
+void request_unrolling(llvm::Function& entry) {
+  llvm::DominatorTree dominators(entry);
+  llvm::LoopInfo loops(dominators);
+  const llvm::TargetLibraryInfoImpl no_library(entry.getParent()->getTargetTriple());
+  llvm::TargetLibraryInfo library(no_library);
+  llvm::AssumptionCache assumptions(entry);
+  llvm::ScalarEvolution evolution(entry, library, assumptions, dominators, loops);
+  for (llvm::Loop* loop : loops) request_unrolling(*loop, loops, evolution);
+}
+
+void fence_ordered_atomics(llvm::Function& entry) {
+  for (llvm::AtomicRMWInst* atomic : instructions_of<llvm::AtomicRMWInst>(entry)) {
+    const llvm::AtomicOrdering order = atomic->getOrdering();
+    atomic->setOrdering(llvm::AtomicOrdering::Monotonic);
+    llvm::IRBuilder<> builder(atomic);
+    if (llvm::isReleaseOrStronger(order)) builder.CreateFence(order, atomic->getSyncScopeID());
+    builder.SetInsertPoint(atomic->getNextNode());
+    if (llvm::isAcquireOrStronger(order)) {
+      builder.CreateFence(llvm::AtomicOrdering::Acquire, atomic->getSyncScopeID());
+    }
+  }
+}
+
+}  // namespace plait::compiler::nvptx

@@ -1,0 +1,18 @@
+// What LLVM's pipeline needs to be told in order to make good code for a GPU.
+#pragma once
+
+#include <llvm/IR/Module.h>
+
+namespace plait::compiler::nvptx {
+
+// Gives variables names that PTX allows, and aligns local arrays for wide accesses.
+void prepare_variables(llvm::Module& module);
+
+// Asks for short loops with constant trip counts to be unrolled fully, and more eagerly where that
+// can move a private array to registers. LLVM's own limits suit a CPU.
+void request_unrolling(llvm::Function& entry);
+
+// LLVM's NVPTX target ignores the ordering of a read-modify-write, so fences must carry it.
+void fence_ordered_atomics(llvm::Function& entry);
+
+}  // namespace plait::compiler::nvptx
