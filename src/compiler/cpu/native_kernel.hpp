@@ -22,9 +22,8 @@ struct Tiling {
   Size3 tile_size;
   Size3 tile_count;
   uint64_t dimensions;
-  uint64_t item_pitch;    // Slots for one row of a tile's work-items, in the arena.
-  uint64_t item_slots;    // Slots for all of them.
-  uint64_t items_offset;  // Where in the arena the slots begin.
+  uint64_t item_slots;    // The length of the arrays in which work-items keep their own data.
+  uint64_t items_offset;  // Where in the arena those begin, after local memory.
   uint64_t arena_bytes;   // The scratch memory that each thread needs.
 
   uint64_t tiles() const { return volume(tile_count); }

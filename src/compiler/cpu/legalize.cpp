@@ -1,0 +1,146 @@
+#include "compiler/cpu/legalize.hpp"
+
+#include <llvm/Analysis/TargetTransformInfo.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/ReplaceConstant.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/LowerAtomic.h>
+#include <llvm/Transforms/Utils/LowerMemIntrinsics.h>
+
+#include "compiler/ir/intrinsics.hpp"
+
+namespace plait::compiler::cpu {
+namespace {
+
+using namespace llvm;
+
+// Copies or sets a known length in aligned words, where LLVM's own expansion would go by bytes.
+void expand_in_words(MemIntrinsic& call, uint64_t length) {
+  auto* copy = dyn_cast<MemCpyInst>(&call);
+  Align word = commonAlignment(std::min(call.getDestAlign().valueOrOne(), Align(4)), length);
+  if (copy != nullptr) word = std::min(word, copy->getSourceAlign().valueOrOne());
+
+  IRBuilder<> builder(&call);
+  IntegerType* type = builder.getIntNTy(word.value() * 8);
+  const auto move_word = [&](Value* index) {
+    Value* value = nullptr;
+    if (copy != nullptr) {
+      value = builder.CreateAlignedLoad(type, builder.CreateGEP(type, copy->getSource(), index), word);
+    } else {
+      value = builder.CreateMul(builder.CreateZExt(cast<MemSetInst>(call).getValue(), type),
+                                builder.getInt(APInt::getSplat(type->getBitWidth(), APInt(8, 1))));
+    }
+    builder.CreateAlignedStore(value, builder.CreateGEP(type, call.getDest(), index), word);
+  };
+
+  const uint64_t words = length / word.value();
+  constexpr uint64_t most_unrolled = 16;
+  if (words <= most_unrolled) {
+    for (uint64_t index = 0; index < words; ++index) move_word(builder.getInt64(index));
+    return;
+  }
+  const auto [body, index] = SplitBlockAndInsertSimpleForLoop(builder.getInt64(words), call.getIterator());
+  builder.SetInsertPoint(body);
+  move_word(index);
+}
+
+void expand(MemIntrinsic& call) {
+  const TargetTransformInfo costs(call.getDataLayout());
+  const auto* length = dyn_cast<ConstantInt>(call.getLength());
+  if (auto* move = dyn_cast<MemMoveInst>(&call)) {
+    // Different address spaces cannot overlap, and LLVM would refuse to compare them.
+    IRBuilder<> builder(move);
+    if (move->getSourceAddressSpace() != move->getDestAddressSpace()) {
+      expand(*cast<MemIntrinsic>(builder.CreateMemCpy(move->getDest(), move->getDestAlign(),
+          move->getSource(), move->getSourceAlign(), move->getLength())));
+    } else {
+      expandMemMoveAsLoop(move, costs);
+    }
+  } else if (length != nullptr) {
+    expand_in_words(call, length->getZExtValue());
+  } else if (auto* copy = dyn_cast<MemCpyInst>(&call)) {
+    expandMemCpyAsLoop(copy, costs);
+  } else {
+    expandMemSetAsLoop(cast<MemSetInst>(&call));
+  }
+  call.eraseFromParent();
+}
+
+template <typename Access>
+void relax(Access& access) {
+  const unsigned space = access.getPointerAddressSpace();
+  // No other thread sees this memory.
+  if (space == address_space::private_memory || space == address_space::local) {
+    access.setVolatile(false);
+  }
+  // A buffer may be the caller's own memory, which need not be aligned for vector types.
+  if (space != address_space::private_memory && !access.isAtomic()) {
+    Type* element = getLoadStoreType(&access)->getScalarType();
+    access.setAlignment(std::min(access.getAlign(), access.getDataLayout().getABITypeAlign(element)));
+  }
+}
+
+bool is_hint(const Instruction& instruction) {
+  const auto* call = dyn_cast<IntrinsicInst>(&instruction);
+  return call != nullptr && call->getType()->isVoidTy() &&
+         (call->isAssumeLikeIntrinsic() || call->getIntrinsicID() == Intrinsic::prefetch ||
+          call->getIntrinsicID() == Intrinsic::trap);
+}
+
+}  // namespace
+
+void copy_struct_arguments(Function& kernel) {
+  IRBuilder<> builder(&kernel.getEntryBlock().front());
+  for (Argument& argument : kernel.args()) {
+    Type* type = argument.getParamByValType();
+    if (type == nullptr) continue;
+    AllocaInst* copy = builder.CreateAlloca(type);
+    copy->setAlignment(std::max(copy->getAlign(), argument.getParamAlign().valueOrOne()));
+    argument.replaceAllUsesWith(copy);
+    builder.CreateMemCpy(copy, copy->getAlign(), &argument, argument.getParamAlign(),
+                         kernel.getDataLayout().getTypeAllocSize(type));
+    argument.removeAttr(Attribute::ByVal);
+    argument.removeAttr(Attribute::ReadNone);
+    argument.removeAttr(Attribute::WriteOnly);
+    argument.addAttr(Attribute::NoAlias);
+    argument.addAttr(Attribute::ReadOnly);
+  }
+}
+
+void legalize(Function& kernel) {
+  SmallVector<MemIntrinsic*> bulk_accesses;
+  for (Instruction& instruction : instructions(kernel)) {
+    if (auto* call = dyn_cast<MemIntrinsic>(&instruction)) bulk_accesses.push_back(call);
+  }
+  for (MemIntrinsic* call : bulk_accesses) expand(*call);
+
+  for (Instruction& instruction : make_early_inc_range(instructions(kernel))) {
+    instruction.dropUnknownNonDebugMetadata();
+    if (auto* load = dyn_cast<LoadInst>(&instruction)) relax(*load);
+    if (auto* store = dyn_cast<StoreInst>(&instruction)) relax(*store);
+    if (isa<UnreachableInst>(instruction)) {
+      ReplaceInstWithInst(&instruction, ReturnInst::Create(kernel.getContext()));
+    } else if (is_hint(instruction)) {
+      instruction.eraseFromParent();
+    }
+  }
+}
+
+void lower_local_atomics(Function& function) {
+  const auto is_local = [](const auto* access) {
+    return access != nullptr && access->getPointerAddressSpace() == address_space::local;
+  };
+  for (Instruction& instruction : make_early_inc_range(instructions(function))) {
+    if (auto* update = dyn_cast<AtomicRMWInst>(&instruction); is_local(update)) {
+      lowerAtomicRMWInst(update);
+    } else if (auto* swap = dyn_cast<AtomicCmpXchgInst>(&instruction); is_local(swap)) {
+      lowerAtomicCmpXchgInst(swap);
+    } else if (auto* store = dyn_cast<StoreInst>(&instruction); is_local(store)) {
+      store->setAtomic(AtomicOrdering::NotAtomic);
+    }
+  }
+}
+
+}  // namespace plait::compiler::cpu

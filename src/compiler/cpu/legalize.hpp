@@ -1,0 +1,19 @@
+// Reduces a kernel to the operations that the later steps know.
+#pragma once
+
+#include <llvm/IR/Function.h>
+
+namespace plait::compiler::cpu {
+
+// Gives each work-item its own copy of a struct passed by value. The optimizer removes the copy
+// where the kernel only reads it.
+void copy_struct_arguments(llvm::Function& kernel);
+
+// Leaves no memcpy, memmove or memset, no `unreachable`, and no promise (metadata, assumption or
+// alignment) that holds for one work-item but not for several, or not for a caller's own memory.
+void legalize(llvm::Function& kernel);
+
+// One thread runs a whole group, so atomics on local memory need not be atomic for the processor.
+void lower_local_atomics(llvm::Function& function);
+
+}  // namespace plait::compiler::cpu

@@ -1,0 +1,123 @@
+// The steps from a lowered kernel to vector IR, in order.
+#include "compiler/cpu/pipeline.hpp"
+
+#include <llvm/TargetParser/Host.h>
+
+#include "base/log.hpp"
+#include "compiler/cpu/legalize.hpp"
+#include "compiler/cpu/tile_loop.hpp"
+#include "compiler/ir/machine_code.hpp"
+#include "compiler/ir/pass_runner.hpp"
+#include "compiler/passes/lower_kernel.hpp"
+
+namespace plait::compiler::cpu {
+namespace {
+
+// Nothing here threads jumps, sinks code or widens indices: those make branches less structured and
+// vectors longer.
+constexpr std::string_view optimize_one_item =
+    "function(sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,reassociate,"
+    "loop-mssa(loop-instsimplify,loop-simplifycfg,licm,loop-rotate,licm,simple-loop-unswitch),"
+    "simplifycfg,instcombine<no-verify-fixpoint>,"
+    "loop(indvars<no-widen>,loop-deletion,loop-unroll-full),sroa,gvn<no-pre;no-load-pre>,sccp,"
+    "instcombine<no-verify-fixpoint>,dse,loop-mssa(licm),adce,simplifycfg)";
+
+constexpr std::string_view split_vectors = "function(scalarizer,early-cse,adce)";
+
+constexpr std::string_view optimize_tile_loop =
+    "function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,simplifycfg,"
+    "early-cse<memssa>,loop-mssa(licm),loop(indvars,loop-deletion),"
+    "instcombine<no-verify-fixpoint>,adce,simplifycfg),globaldce";
+
+RegionCode vectorize_region(const Region& region, const PlanningFacts& facts, std::string_view name) {
+  const ControlFlow flow(*region.function);
+  const RegionWidths widths = choose_widths(flow, facts);
+  log(LogLevel::Detail, "{}: {} runs {} lanes along axis {}, in {} rows.", name,
+      region.function->getName().str(), widths.whole.lanes, facts.settings.axes.lanes, widths.whole.rows);
+  RegionCode code{.width = widths.whole, .partial_lanes = widths.partial_lanes};
+  if (widths.whole.lanes == 1) {
+    code.whole = region.function;
+  } else if (widths.has_whole) {
+    const Coverage coverage = widths.partial_lanes != 0 ? Coverage::WholeOrDecline : Coverage::Whole;
+    code.whole = &vectorize(flow, widths.whole, coverage, facts.settings);
+  }
+  if (widths.partial_lanes != 0) {
+    code.partial = &vectorize(flow, {widths.partial_lanes}, Coverage::Partial, facts.settings);
+  }
+  return code;
+}
+
+}  // namespace
+
+CompiledKernel compile_kernel(Context& context, const Module& module, size_t kernel,
+                              const LaunchFacts& launch_facts, const Target& target) {
+  const KernelInfo& info = module.kernels.at(kernel);
+  if (module.has_inline_ptx) {
+    fail(ErrorKind::Unsupported, "The program of kernel '{}' has inline PTX, which a CPU cannot run.", info.name);
+  }
+  LaunchFacts facts = launch_facts;
+  if (info.required_local_size) facts.local_size = info.required_local_size;
+  PlanningFacts plan{.target = target, .settings = {.unit = target.vector_unit(), .small = facts.small}};
+  AxisOrder& axes = plan.settings.axes;
+  const bool is_oracle = target.lanes == 1;
+
+  auto [ir, function] = lower_kernel(context, module, kernel, facts, {.has_fma = plan.settings.unit.has_fma});
+  auto machine = make_target_machine(llvm::sys::getProcessTriple(), target.processor, target.features);
+  retarget(*ir, *machine);
+  PassRunner steps(*ir, info.name + ".cpu", machine.get());
+  KernelLayout layout;
+
+  steps.run("struct-arguments", [&] { copy_struct_arguments(*function); });
+  steps.run_llvm("optimize-item", optimize_one_item);
+  steps.run("legalize", [&] { legalize(*function); });
+  layout.item_cost = bound_instructions(*function).value_or(0);
+  layout.has_barrier = has_barrier(*function);
+  layout.tiles_are_groups = plan.tiles_are_groups = observes_groups(*function, facts);
+  if (plan.tiles_are_groups) plan.tile_size = facts.local_size;
+
+  ItemMemory memory;
+  steps.run("item-function", [&] {
+    function = &make_item_function(*function, facts, plan.tiles_are_groups);
+    move_private_arrays(*function, memory);
+  });
+  steps.run_llvm("canonicalize", canonical_form);
+  bool splits_vectors = false;
+  steps.run("plan", [&] {
+    const ControlFlow flow(*function);
+    if (is_oracle || !flow.always_returns()) return;
+    axes = choose_axes(flow, plan);
+    splits_vectors = can_vectorize(flow) && should_split_vectors(flow, plan);
+  });
+  if (splits_vectors) {
+    steps.run_llvm("split-vectors", split_vectors);
+    steps.run_llvm("canonicalize", canonical_form);
+  }
+
+  Regions regions;
+  steps.run("regions", [&] { regions = cut_at_barriers(*function, axes, memory, !is_oracle); });
+  if (layout.has_barrier) steps.run_llvm("canonicalize", canonical_form);
+  if (plan.tiles_are_groups && !is_oracle) {
+    steps.run("idle-rows", [&] {
+      for (Region& region : regions.list) find_idle_row_ends(region, axes);
+    });
+    steps.run_llvm("canonicalize", canonical_form);
+  }
+
+  std::vector<RegionCode> code;
+  steps.run("vectorize", [&] {
+    for (const Region& region : regions.list) code.push_back(vectorize_region(region, plan, info.name));
+  });
+  steps.run("tile-loop", [&] {
+    layout.static_local_bytes = build_tile_loop(info, regions, code, plan);
+    lower_local_atomics(*ir->getFunction(entry_name));
+  });
+  steps.run_llvm("optimize-tiles", optimize_tile_loop);
+
+  layout.axes = axes;
+  layout.bytes_per_slot = memory.bytes_per_slot();
+  layout.width = std::ranges::max(code, {}, [](const RegionCode& it) { return it.width.items(); }).width;
+  layout.narrowest_lanes = std::max(code.front().partial_lanes, 1U);
+  return {std::move(ir), std::move(machine), layout};
+}
+
+}  // namespace plait::compiler::cpu

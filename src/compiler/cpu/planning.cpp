@@ -1,0 +1,205 @@
+#include "compiler/cpu/planning.hpp"
+
+#include <llvm/IR/InstIterator.h>
+
+#include "compiler/cpu/vectorizer/addresses.hpp"
+#include "compiler/cpu/vectorizer/wide_types.hpp"
+
+namespace plait::compiler::cpu {
+namespace {
+
+using namespace llvm;
+
+Divergence analyze(const ControlFlow& flow, AxisOrder axes, Width width) {
+  return {flow, width, vector_argument_shapes(flow.function(), axes, width)};
+}
+
+double weighted_sum(const ControlFlow& flow, function_ref<double(const Instruction&)> weight) {
+  double sum = 0;
+  for (const Instruction& instruction : instructions(flow.function())) {
+    sum += flow.frequency(instruction.getParent()) * weight(instruction);
+  }
+  return sum;
+}
+
+uint64_t value_bytes(const Instruction& instruction) {
+  Type* type = isa<StoreInst>(instruction) ? getLoadStoreType(&instruction) : instruction.getType();
+  return type->isSized() ? instruction.getDataLayout().getTypeStoreSize(type).getFixedValue() : 0;
+}
+
+// Roughly in vector instructions, for one row.
+double vector_cost(const Instruction& instruction, const Divergence& shapes,
+                   const VectorSettings& settings) {
+  const double lanes = shapes.width().lanes;
+  const double registers = std::max(1.0, lanes * value_bytes(instruction) / settings.unit.register_bytes);
+  if (const auto* atomic = dyn_cast<AtomicRMWInst>(&instruction)) {
+    if (shapes.shape(atomic->getPointerOperand()).is_lane_uniform()) return 8;
+  }
+  if (runs_per_item(instruction)) return 2 * lanes;
+  if (const Value* pointer = getLoadStorePointerOperand(&instruction)) {
+    const AccessPlan plan = plan_access(instruction, shapes.shape(pointer), settings.small);
+    if (plan.pattern == AccessPattern::Scattered) return 1.25 * lanes;
+    const double spread = std::abs(plan.stride) / static_cast<double>(value_bytes(instruction));
+    return registers * (spread > 1 ? 2 * spread : 1) + (plan.needs_check ? 3 : 0);
+  }
+  if (isa<PHINode, GetElementPtrInst>(instruction) || instruction.isTerminator()) return 0;
+  return shapes.shape(&instruction).is_linear() ? 0.25 : registers;
+}
+
+double vector_cost(const Divergence& shapes, const VectorSettings& settings) {
+  // Some lanes of a loop that diverges are idle.
+  constexpr double idle_lanes = 1.5;
+  return weighted_sum(shapes.flow(), [&](const Instruction& instruction) {
+    const bool diverges = shapes.loop_diverges(shapes.flow().loop_of(instruction.getParent()));
+    return vector_cost(instruction, shapes, settings) * (diverges ? idle_lanes : 1);
+  });
+}
+
+// In the same unit. Processors run scalar instructions at up to twice the rate.
+double scalar_cost(const ControlFlow& flow) {
+  return weighted_sum(flow, [](const Instruction& instruction) {
+    if (isa<PHINode, GetElementPtrInst, ZExtInst, TruncInst>(instruction)) return 0.0;
+    return runs_per_item(instruction) || instruction.getType()->isFPOrFPVectorTy() ? 1 : 0.5;
+  });
+}
+
+// What decides how many vectors a region should run at once.
+struct LoopProfile {
+  bool has_loop = false;
+  bool diverges = false;
+  bool scatters = false;
+  bool rows_share_loads = false;
+  uint64_t carried_bytes = 0;  // For each work-item.
+  unsigned components = 1;     // Of the longest vector type.
+  size_t size = 0;
+};
+
+LoopProfile profile(const Divergence& shapes, bool small) {
+  LoopProfile found;
+  for (const Instruction& instruction : instructions(shapes.flow().function())) {
+    const Shape shape = shapes.shape(&instruction);
+    if (!shape.is_linear() && isa<BinaryOperator, CallInst>(instruction)) {
+      found.components = std::max(found.components, element_count(instruction.getType()));
+    }
+    const Loop* loop = shapes.flow().loop_of(instruction.getParent());
+    found.size += shape.is_linear() ? 0 : 1;
+    found.has_loop |= loop != nullptr;
+    found.diverges |= shapes.loop_diverges(loop);
+    found.scatters |= runs_per_item(instruction);
+    const Value* pointer = getLoadStorePointerOperand(&instruction);
+    if (pointer == nullptr) continue;
+    const AccessPlan plan = plan_access(instruction, shapes.shape(pointer), small);
+    found.scatters |= plan.pattern == AccessPattern::Scattered && (loop != nullptr || !found.has_loop);
+    found.rows_share_loads |= isa<LoadInst>(instruction) && !shape.by_row && !shape.is_uniform();
+  }
+  for (const Loop* loop : shapes.flow().loops().getLoopsInPreorder()) {
+    uint64_t carried = 0;
+    for (const PHINode& phi : loop->getHeader()->phis()) {
+      if (!shapes.shape(&phi).is_linear()) carried += value_bytes(phi);
+    }
+    found.carried_bytes = std::max(found.carried_bytes, carried);
+  }
+  return found;
+}
+
+// Independent vectors hide the latency of a loop's chain of operations, until registers run out.
+unsigned vectors_at_once(const LoopProfile& loops, const VectorUnit& unit, unsigned lanes) {
+  if (loops.scatters || (!loops.has_loop && !loops.rows_share_loads)) return 1;
+  const uint64_t carried = divideCeil(std::max<uint64_t>(loops.carried_bytes, 1) * lanes, unit.register_bytes);
+  const uint64_t by_registers = bit_floor(std::max<uint64_t>(unit.registers / 2 / carried, 1));
+  const uint64_t by_size = bit_floor(std::max<uint64_t>(600 / std::max<size_t>(loops.size, 1), 1));
+  const uint64_t most = loops.diverges ? 2 : loops.rows_share_loads && loops.has_loop ? 8 : 4;
+  return std::min({by_registers, by_size, most});
+}
+
+bool uses_position(const Function& function, unsigned axis) {
+  return !item_argument(function, ItemArgument::Position, axis)->use_empty();
+}
+
+Width choose_whole(const ControlFlow& region, const PlanningFacts& facts, unsigned& base_lanes) {
+  const VectorSettings& settings = facts.settings;
+  const Divergence shapes = analyze(region, settings.axes, {base_lanes, 2});
+  if (vector_cost(shapes, settings) > scalar_cost(region) * base_lanes) return {};
+
+  const LoopProfile loops = profile(shapes, settings.small);
+  const uint64_t register_file = settings.unit.registers * settings.unit.register_bytes;
+  // A whole `float4` fills four lanes' worth of a register.
+  for (unsigned share = loops.components; share > 1 && base_lanes > 2; share /= 2) {
+    if (share <= 2 && loops.carried_bytes * base_lanes <= register_file / 2) break;
+    base_lanes /= 2;
+  }
+  unsigned vectors = vectors_at_once(loops, settings.unit, base_lanes);
+  if (facts.tiles_are_groups && !facts.tile_size) return {base_lanes};
+
+  const Size3 room = facts.tile_size.value_or(Size3{Target::max_lanes, Target::max_lanes, Target::max_lanes});
+  const auto fits = [&](unsigned axis, unsigned count) { return room[axis] % count == 0; };
+  Width width{base_lanes};
+  const auto add_rows = [&] {
+    constexpr unsigned most_rows = 4;
+    for (; vectors > 1 && width.rows < most_rows && fits(settings.axes.rows, width.rows * 2); vectors /= 2) {
+      width.rows *= 2;
+    }
+  };
+  const bool has_rows = facts.tile_size || uses_position(region.function(), settings.axes.rows);
+  if (loops.rows_share_loads && has_rows && !loops.diverges) add_rows();
+  if (!loops.has_loop) return width;
+  for (; vectors > 1 && width.lanes < Target::max_lanes && fits(settings.axes.lanes, width.lanes * 2); vectors /= 2) {
+    width.lanes *= 2;
+  }
+  if (facts.tile_size) add_rows();
+  return width;
+}
+
+}  // namespace
+
+AxisOrder choose_axes(const ControlFlow& item, const PlanningFacts& facts) {
+  const unsigned lanes = facts.settings.unit.float_lanes();
+  AxisOrder best;
+  double best_cost = std::numeric_limits<double>::infinity();
+  for (const AxisOrder axes : {AxisOrder{0, 1, 2}, AxisOrder{1, 0, 2}, AxisOrder{2, 1, 0}}) {
+    if (axes.lanes != 0 && !uses_position(item.function(), axes.lanes)) continue;
+    double cost = vector_cost(analyze(item, axes, {lanes}), facts.settings);
+    if (facts.tile_size) cost /= std::min<uint64_t>((*facts.tile_size)[axes.lanes], lanes);
+    // The first axis is the likeliest to be long.
+    if (axes.lanes != 0) cost *= 1.5;
+    if (cost < best_cost) std::tie(best, best_cost) = std::pair(axes, cost);
+  }
+  return best;
+}
+
+bool should_split_vectors(const ControlFlow& item, const PlanningFacts& facts) {
+  const Divergence shapes = analyze(item, facts.settings.axes, {facts.settings.unit.float_lanes()});
+  return weighted_sum(item, [&](const Instruction& instruction) -> double {
+           if (shapes.shape(&instruction).is_lane_uniform()) return 0;
+           if (isa<ExtractElementInst, InsertElementInst, ShuffleVectorInst>(instruction)) {
+             return element_count(instruction.getOperand(0)->getType()) / 2.0;
+           }
+           if (!isa<LoadInst, StoreInst>(instruction)) return 0;
+           return 1.0 - element_count(getLoadStoreType(&instruction));
+         }) > 0;
+}
+
+RegionWidths choose_widths(const ControlFlow& region, const PlanningFacts& facts) {
+  if (facts.target.lanes == 1 || !can_vectorize(region)) return {};
+  const AxisOrder axes = facts.settings.axes;
+  unsigned base_lanes = facts.target.lanes;
+  Width whole{base_lanes, std::max(facts.target.rows, 1U)};
+  if (base_lanes == 0) {
+    base_lanes = facts.settings.unit.float_lanes();
+    if (facts.tile_size) base_lanes = std::min<uint64_t>(base_lanes, bit_ceil((*facts.tile_size)[axes.lanes]));
+    if (base_lanes > 1) whole = choose_whole(region, facts, base_lanes);
+    if (whole.lanes <= 1) return {};
+  }
+  if (facts.tile_size && (*facts.tile_size)[axes.lanes] % whole.lanes == 0 &&
+      (*facts.tile_size)[axes.rows] % whole.rows == 0) {
+    return {whole};
+  }
+  constexpr unsigned too_large_to_repeat = 3000;
+  const bool is_large = facts.settings.unit.has_mask_registers &&
+                        region.function().getInstructionCount() > too_large_to_repeat;
+  const bool never_fits = facts.tile_size && (*facts.tile_size)[axes.lanes] < whole.lanes;
+  if (is_large || never_fits) return {{base_lanes}, base_lanes, false};
+  return {whole, base_lanes};
+}
+
+}  // namespace plait::compiler::cpu

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "compiler/cpu/item_function.hpp"
+#include "compiler/cpu/target.hpp"
+
+namespace plait::compiler::cpu {
+
+struct VectorSettings {
+  VectorUnit unit;
+  AxisOrder axes;
+  bool small = false;  // As in LaunchFacts.
+};
+
+enum class Coverage {
+  Whole,          // All lanes are on.
+  WholeOrDecline,  // The same, but it may return false, having done nothing, if they soon part.
+  Partial,        // A last argument counts the lanes that are on: at least one.
+};
+
+// False for what the vectorizer cannot express, and for loops that wait on another work-item,
+// which would wait forever on a lane that is held back.
+bool can_vectorize(const ControlFlow& region);
+
+// Makes a function with the region's arguments, given for the first work-item, that runs the region
+// for `width` work-items and returns true. The region must have the canonical form.
+llvm::Function& vectorize(const ControlFlow& region, Width width, Coverage coverage,
+                          const VectorSettings& settings);
+
+}  // namespace plait::compiler::cpu
