@@ -1,0 +1,91 @@
+#include "backend/cpu/cpu_device.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "backend/common/host_machine.hpp"
+#include "backend/cpu/cpu_code.hpp"
+#include "backend/cpu/cpu_stream.hpp"
+
+namespace plait::backend::cpu {
+namespace {
+
+constexpr unsigned most_threads = 4096;
+// What malloc gives. Generated code assumes no more of a buffer.
+constexpr uintptr_t least_adopted_alignment = 16;
+
+uint32_t pci_vendor_id(std::string_view vendor) {
+  if (vendor == "GenuineIntel") return 0x8086;
+  return vendor == "AuthenticAMD" ? 0x1022 : 0;
+}
+
+DeviceInfo describe(const compiler::cpu::Target& target, unsigned threads) {
+  const HostMachine& host = HostMachine::get();
+  constexpr uint64_t group = compiler::cpu::max_group_items;
+  const Digest identity = Digest().with(host.processor).with(target.processor);
+  return {
+      .backend = "cpu",
+      .kind = DeviceKind::Cpu,
+      .name = host.processor,
+      .vendor = host.vendor,
+      .vendor_id = pci_vendor_id(host.vendor),
+      .uuid = std::bit_cast<std::array<std::byte, 16>>(identity.words),
+      .compute_units = threads,
+      .clock_megahertz = host.megahertz,
+      .simd_lanes = static_cast<uint32_t>(target.vector_bytes() / sizeof(float)),
+      .max_group_items = group,
+      .max_local_size = {group, group, group},
+      .max_argument_bytes = 4096,
+      .memory_bytes = host.memory_bytes,
+      .max_allocation_bytes = host.memory_bytes / 2,
+      .local_memory_bytes = 512 << 10,
+      .cache_bytes = host.cache_bytes,
+      .cache_line_bytes = cache_line_bytes,
+      .shares_host_memory = true,
+  };
+}
+
+class CpuDevice final : public Device {
+ public:
+  CpuDevice(const compiler::cpu::Target& target, unsigned threads)
+      : scheduler_(threads), target_(target), info_(describe(target, threads)) {}
+
+  const DeviceInfo& info() const override { return info_; }
+
+  std::unique_ptr<Memory> allocate(uint64_t size, MemoryKind /*kind*/) override {
+    return allocator_.allocate(size);
+  }
+
+  std::unique_ptr<Memory> adopt(std::span<std::byte> host) override {
+    if (reinterpret_cast<uintptr_t>(host.data()) % least_adopted_alignment != 0) return nullptr;
+    return borrow_memory(host);
+  }
+
+  std::unique_ptr<Code> load(const Module& module, size_t kernel,
+                             const LaunchFacts& facts) override {
+    return std::make_unique<CpuCode>(module, kernel, facts, target_, scheduler_.threads());
+  }
+
+  std::unique_ptr<Stream> make_stream() override { return std::make_unique<CpuStream>(scheduler_); }
+
+  std::unique_ptr<Timestamp> make_timestamp() override { return std::make_unique<CpuTimestamp>(); }
+
+  std::unique_ptr<Recording> prepare(std::span<const Command> commands) override {
+    return std::make_unique<CpuRecording>(commands, scheduler_.threads());
+  }
+
+ private:
+  Scheduler scheduler_;
+  compiler::cpu::Target target_;
+  DeviceInfo info_;
+  Allocator allocator_;
+};
+
+}  // namespace
+
+std::unique_ptr<Device> make_device(const compiler::cpu::Target& target, unsigned threads) {
+  if (threads == 0) threads = HostMachine::get().usable_cores;
+  return std::make_unique<CpuDevice>(target, std::min(threads, most_threads));
+}
+
+}  // namespace plait::backend::cpu
