@@ -1,6 +1,7 @@
 #include "backend/common/shapes.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace plait::backend {
 namespace {

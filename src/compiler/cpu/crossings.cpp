@@ -11,7 +11,8 @@ namespace {
 
 using namespace llvm;
 
-// In instructions. Strided values may cost more, since they are scalar and keep accesses contiguous.
+// In instructions. Strided values may cost more, since they are scalar and keep accesses
+// contiguous.
 constexpr unsigned recompute_limit = 12;
 constexpr unsigned strided_recompute_limit = 64;
 constexpr unsigned too_costly = 1000;
@@ -78,8 +79,8 @@ unsigned Crossings::cost_to_recompute(Value* value) {
   for (Value* operand : instruction->operands()) {
     if (!is_uniform(operand)) cost += cost_to_recompute(operand);
   }
-  const bool strided = group_->shape(value).linearity != Linearity::None &&
-                       value->getType()->isIntOrPtrTy();
+  const bool strided =
+      group_->shape(value).linearity != Linearity::None && value->getType()->isIntOrPtrTy();
   if (cost > (strided ? strided_recompute_limit : recompute_limit)) cost = too_costly;
   return costs_[value] = cost;
 }
@@ -121,7 +122,8 @@ Value* Crossings::load(IRBuilderBase& builder, Instruction& value) {
   if (group_ != nullptr && group_->shape(&value).linearity != Linearity::None) {
     hint_stride(*loaded, group_->shape(&value).stride);
   }
-  return loaded->getType() == value.getType() ? loaded : builder.CreateTrunc(loaded, value.getType());
+  return loaded->getType() == value.getType() ? loaded
+                                              : builder.CreateTrunc(loaded, value.getType());
 }
 
 void Crossings::save(Instruction& copy, Instruction& original) const {

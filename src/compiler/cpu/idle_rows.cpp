@@ -11,7 +11,8 @@ using namespace llvm::PatternMatch;
 using Edge = std::pair<BasicBlock*, BasicBlock*>;
 
 // The successor of `branch` that only a leading part of each row takes, if there is one.
-BasicBlock* leading_side(const BranchInst& branch, const Value* position, const Divergence& shapes) {
+BasicBlock* leading_side(const BranchInst& branch, const Value* position,
+                         const Divergence& shapes) {
   // A position is small and not negative, so as an `int` it keeps its order.
   const auto is_position = [&](Value* value) {
     return value->getType()->getScalarSizeInBits() >= 32 &&
@@ -75,8 +76,7 @@ std::optional<Edge> find_working_edge(Function& function, AxisOrder axes) {
 void find_idle_row_ends(Region& region, AxisOrder axes) {
   const std::optional<Edge> edge = find_working_edge(*region.function, axes);
   if (!edge) return;
-  BasicBlock* busy =
-      SplitEdge(edge->first, edge->second);
+  BasicBlock* busy = SplitEdge(edge->first, edge->second);
   IRBuilder<> builder(busy->getTerminator());
   GroupState::store(builder, builder.getInt8(1),
                     item_argument(*region.function, ItemArgument::StateOut),

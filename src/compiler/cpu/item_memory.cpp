@@ -68,8 +68,10 @@ Value* interleave(IRBuilderBase& builder, ArrayRef<Use*> accesses, uint64_t byte
     if (access_bytes(*access) < granule) within = builder.CreateAnd(offset, granule - 1);
     Value* array = builder.CreateMul(builder.CreateSub(offset, within),
                                      argument(builder, ItemArgument::SlotCount));
-    Value* slot = builder.CreateMul(argument(builder, ItemArgument::Slot), builder.getInt64(granule));
-    use->set(builder.CreatePtrAdd(start, builder.CreateAdd(builder.CreateAdd(array, within), slot)));
+    Value* slot =
+        builder.CreateMul(argument(builder, ItemArgument::Slot), builder.getInt64(granule));
+    use->set(
+        builder.CreatePtrAdd(start, builder.CreateAdd(builder.CreateAdd(array, within), slot)));
     setLoadStoreAlignment(access, Align(access_bytes(*access)));
   }
   return start;
@@ -103,7 +105,8 @@ void move_private_arrays(Function& item, ItemMemory& memory) {
       replacement = interleave(builder, *accesses, *size, memory);
     } else {
       const uint64_t bytes = alignTo(size->getFixedValue(), variable->getAlign());
-      replacement = ItemMemory::element(builder, memory.add_array(bytes, variable->getAlign()), bytes);
+      replacement =
+          ItemMemory::element(builder, memory.add_array(bytes, variable->getAlign()), bytes);
     }
     variable->replaceAllUsesWith(replacement);
     variable->eraseFromParent();

@@ -1,5 +1,6 @@
 // What each work-item keeps in memory. It lives in the arena, never on the thread's stack, as
-// arrays with one element for each slot, so that neighbouring work-items have neighbouring elements.
+// arrays with one element for each slot, so that neighbouring work-items have neighbouring
+// elements.
 #pragma once
 
 #include <llvm/IR/IRBuilder.h>

@@ -27,7 +27,8 @@ void expand_in_words(MemIntrinsic& call, uint64_t length) {
   const auto move_word = [&](Value* index) {
     Value* value = nullptr;
     if (copy != nullptr) {
-      value = builder.CreateAlignedLoad(type, builder.CreateGEP(type, copy->getSource(), index), word);
+      value =
+          builder.CreateAlignedLoad(type, builder.CreateGEP(type, copy->getSource(), index), word);
     } else {
       value = builder.CreateMul(builder.CreateZExt(cast<MemSetInst>(call).getValue(), type),
                                 builder.getInt(APInt::getSplat(type->getBitWidth(), APInt(8, 1))));
@@ -41,7 +42,8 @@ void expand_in_words(MemIntrinsic& call, uint64_t length) {
     for (uint64_t index = 0; index < words; ++index) move_word(builder.getInt64(index));
     return;
   }
-  const auto [body, index] = SplitBlockAndInsertSimpleForLoop(builder.getInt64(words), call.getIterator());
+  const auto [body, index] =
+      SplitBlockAndInsertSimpleForLoop(builder.getInt64(words), call.getIterator());
   builder.SetInsertPoint(body);
   move_word(index);
 }
@@ -54,7 +56,8 @@ void expand(MemIntrinsic& call) {
     IRBuilder<> builder(move);
     if (move->getSourceAddressSpace() != move->getDestAddressSpace()) {
       expand(*cast<MemIntrinsic>(builder.CreateMemCpy(move->getDest(), move->getDestAlign(),
-          move->getSource(), move->getSourceAlign(), move->getLength())));
+                                                      move->getSource(), move->getSourceAlign(),
+                                                      move->getLength())));
     } else {
       expandMemMoveAsLoop(move, costs);
     }
@@ -78,7 +81,8 @@ void relax(Access& access) {
   // A buffer may be the caller's own memory, which need not be aligned for vector types.
   if (space != address_space::private_memory && !access.isAtomic()) {
     Type* element = getLoadStoreType(&access)->getScalarType();
-    access.setAlignment(std::min(access.getAlign(), access.getDataLayout().getABITypeAlign(element)));
+    access.setAlignment(
+        std::min(access.getAlign(), access.getDataLayout().getABITypeAlign(element)));
   }
 }
 

@@ -49,7 +49,8 @@ LoadedObject::LoadedObject(ByteView object, std::string_view symbol) {
   library_ = &linker.session.createBareJITDylib(std::to_string(linker.loaded++));
   scope_exit undo([&] { consumeError(linker.session.removeJITDylib(*library_)); });
   library_->addToLinkOrder(linker.runtime);
-  if (llvm::Error error = linker.layer.add(*library_, MemoryBuffer::getMemBufferCopy(as_text(object)))) {
+  if (llvm::Error error =
+          linker.layer.add(*library_, MemoryBuffer::getMemBufferCopy(as_text(object)))) {
     fail(ErrorKind::Internal, "Cannot read a kernel's code: {}.", toString(std::move(error)));
   }
   address_ = or_fail(linker.session.lookup({library_}, symbol)).toPtr<void*>();

@@ -16,12 +16,14 @@ namespace {
 constexpr uint64_t max_arena_bytes = uint64_t{1} << 30;
 
 // The layout, then an object file.
-Bytes generate(const Module& module, size_t kernel, const LaunchFacts& facts, const Target& target) {
+Bytes generate(const Module& module, size_t kernel, const LaunchFacts& facts,
+               const Target& target) {
   Context context;
   const CompiledKernel compiled = compile_kernel(context, module, kernel, facts, target);
   std::string object;
   PassRunner(*compiled.module, module.kernels[kernel].name + ".native").run("codegen", [&] {
-    object = emit_machine_code(*compiled.module, *compiled.machine, llvm::CodeGenFileType::ObjectFile);
+    object =
+        emit_machine_code(*compiled.module, *compiled.machine, llvm::CodeGenFileType::ObjectFile);
   });
   context.throw_errors(ErrorKind::Internal);
   Bytes bytes;
@@ -68,8 +70,12 @@ struct NativeKernel::State {
 
 NativeKernel::NativeKernel(const Module& module, size_t kernel, const LaunchFacts& facts,
                            const Target& target) {
-  const Digest key = module.digest.with(kernel).with(facts.digest()).with(target.processor)
-                         .with(target.features).with(target.lanes).with(target.rows);
+  const Digest key = module.digest.with(kernel)
+                         .with(facts.digest())
+                         .with(target.processor)
+                         .with(target.features)
+                         .with(target.lanes)
+                         .with(target.rows);
   state_ = std::make_unique<State>(DiskCache::shared().find_or_make(
       key, [&] { return generate(module, kernel, facts, target); }));
 }
@@ -84,15 +90,18 @@ Tiling NativeKernel::tile(const Grid& grid, uint64_t dynamic_local_bytes, unsign
                 .tile_size = grid.local_size,
                 .dimensions = grid.dimensions};
   if (!layout.tiles_are_groups) {
-    tiling.tile_size = threads > 1 ? choose_tile_size(grid.global_size, layout, threads) : grid.global_size;
+    tiling.tile_size =
+        threads > 1 ? choose_tile_size(grid.global_size, layout, threads) : grid.global_size;
   }
   for (size_t axis = 0; axis < 3; ++axis) {
     tiling.group_count[axis] = grid.global_size[axis] / grid.local_size[axis];
     tiling.tile_count[axis] = divide_up(grid.global_size[axis], tiling.tile_size[axis]);
   }
-  tiling.item_slots = layout.has_barrier ? slots_for_group(volume(grid.local_size)) : layout.width.items();
+  tiling.item_slots =
+      layout.has_barrier ? slots_for_group(volume(grid.local_size)) : layout.width.items();
   tiling.items_offset = layout.static_local_bytes + round_up(dynamic_local_bytes, memory_alignment);
-  tiling.arena_bytes = llvm::SaturatingMultiplyAdd(tiling.item_slots, layout.bytes_per_slot, tiling.items_offset);
+  tiling.arena_bytes =
+      llvm::SaturatingMultiplyAdd(tiling.item_slots, layout.bytes_per_slot, tiling.items_offset);
   if (tiling.arena_bytes > max_arena_bytes) {
     fail(ErrorKind::OutOfResources,
          "The work-items that run together need {} bytes of private memory, but the limit is {}.",
@@ -123,7 +132,8 @@ std::string list_kernel(const Module& module, size_t kernel, const LaunchFacts& 
   Context context;
   const CompiledKernel compiled = compile_kernel(context, module, kernel, facts, target);
   if (listing == Listing::Ir) return print_ir(*compiled.module);
-  return emit_machine_code(*compiled.module, *compiled.machine, llvm::CodeGenFileType::AssemblyFile);
+  return emit_machine_code(*compiled.module, *compiled.machine,
+                           llvm::CodeGenFileType::AssemblyFile);
 }
 
 }  // namespace plait::compiler::cpu

@@ -19,7 +19,7 @@ constexpr std::string_view optimize_one_item =
     "function(sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,reassociate,"
     "loop-mssa(loop-instsimplify,loop-simplifycfg,licm,loop-rotate,licm,simple-loop-unswitch),"
     "simplifycfg,instcombine<no-verify-fixpoint>,"
-    "loop(indvars<no-widen>,loop-deletion,loop-unroll-full),sroa,gvn<no-pre;no-load-pre>,sccp,"
+    "loop(narrow-indvars,loop-deletion,loop-unroll-full),sroa,gvn<no-pre;no-load-pre>,sccp,"
     "instcombine<no-verify-fixpoint>,dse,loop-mssa(licm),adce,simplifycfg)";
 
 constexpr std::string_view split_vectors = "function(scalarizer,early-cse,adce)";
@@ -29,16 +29,19 @@ constexpr std::string_view optimize_tile_loop =
     "early-cse<memssa>,loop-mssa(licm),loop(indvars,loop-deletion),"
     "instcombine<no-verify-fixpoint>,adce,simplifycfg),globaldce";
 
-RegionCode vectorize_region(const Region& region, const PlanningFacts& facts, std::string_view name) {
+RegionCode vectorize_region(const Region& region, const PlanningFacts& facts,
+                            std::string_view name) {
   const ControlFlow flow(*region.function);
   const RegionWidths widths = choose_widths(flow, facts);
   log(LogLevel::Detail, "{}: {} runs {} lanes along axis {}, in {} rows.", name,
-      region.function->getName().str(), widths.whole.lanes, facts.settings.axes.lanes, widths.whole.rows);
+      region.function->getName().str(), widths.whole.lanes, facts.settings.axes.lanes,
+      widths.whole.rows);
   RegionCode code{.width = widths.whole, .partial_lanes = widths.partial_lanes};
   if (widths.whole.lanes == 1) {
     code.whole = region.function;
   } else if (widths.has_whole) {
-    const Coverage coverage = widths.partial_lanes != 0 ? Coverage::WholeOrDecline : Coverage::Whole;
+    const Coverage coverage =
+        widths.partial_lanes != 0 ? Coverage::WholeOrDecline : Coverage::Whole;
     code.whole = &vectorize(flow, widths.whole, coverage, facts.settings);
   }
   if (widths.partial_lanes != 0) {
@@ -53,16 +56,20 @@ CompiledKernel compile_kernel(Context& context, const Module& module, size_t ker
                               const LaunchFacts& launch_facts, const Target& target) {
   const KernelInfo& info = module.kernels.at(kernel);
   if (module.has_inline_ptx) {
-    fail(ErrorKind::Unsupported, "The program of kernel '{}' has inline PTX, which a CPU cannot run.", info.name);
+    fail(ErrorKind::Unsupported,
+         "The program of kernel '{}' has inline PTX, which a CPU cannot run.", info.name);
   }
   LaunchFacts facts = launch_facts;
   if (info.required_local_size) facts.local_size = info.required_local_size;
-  PlanningFacts plan{.target = target, .settings = {.unit = target.vector_unit(), .small = facts.small}};
+  PlanningFacts plan{.target = target,
+                     .settings = {.unit = target.vector_unit(), .small = facts.small}};
   AxisOrder& axes = plan.settings.axes;
   const bool is_oracle = target.lanes == 1;
 
-  auto [ir, function] = lower_kernel(context, module, kernel, facts, {.has_fma = plan.settings.unit.has_fma});
-  auto machine = make_target_machine(llvm::sys::getProcessTriple(), target.processor, target.features);
+  auto [ir, function] =
+      lower_kernel(context, module, kernel, facts, {.has_fma = plan.settings.unit.has_fma});
+  auto machine =
+      make_target_machine(llvm::sys::getProcessTriple(), target.processor, target.features);
   retarget(*ir, *machine);
   PassRunner steps(*ir, info.name + ".cpu", machine.get());
   KernelLayout layout;
@@ -105,7 +112,8 @@ CompiledKernel compile_kernel(Context& context, const Module& module, size_t ker
 
   std::vector<RegionCode> code;
   steps.run("vectorize", [&] {
-    for (const Region& region : regions.list) code.push_back(vectorize_region(region, plan, info.name));
+    for (const Region& region : regions.list)
+      code.push_back(vectorize_region(region, plan, info.name));
   });
   steps.run("tile-loop", [&] {
     layout.static_local_bytes = build_tile_loop(info, regions, code, plan);
@@ -115,7 +123,8 @@ CompiledKernel compile_kernel(Context& context, const Module& module, size_t ker
 
   layout.axes = axes;
   layout.bytes_per_slot = memory.bytes_per_slot();
-  layout.width = std::ranges::max(code, {}, [](const RegionCode& it) { return it.width.items(); }).width;
+  layout.width =
+      std::ranges::max(code, {}, [](const RegionCode& it) { return it.width.items(); }).width;
   layout.narrowest_lanes = std::max(code.front().partial_lanes, 1U);
   return {std::move(ir), std::move(machine), layout};
 }

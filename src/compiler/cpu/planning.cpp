@@ -31,7 +31,8 @@ uint64_t value_bytes(const Instruction& instruction) {
 double vector_cost(const Instruction& instruction, const Divergence& shapes,
                    const VectorSettings& settings) {
   const double lanes = shapes.width().lanes;
-  const double registers = std::max(1.0, lanes * value_bytes(instruction) / settings.unit.register_bytes);
+  const double registers =
+      std::max(1.0, lanes * value_bytes(instruction) / settings.unit.register_bytes);
   if (const auto* atomic = dyn_cast<AtomicRMWInst>(&instruction)) {
     if (shapes.shape(atomic->getPointerOperand()).is_lane_uniform()) return 8;
   }
@@ -89,7 +90,8 @@ LoopProfile profile(const Divergence& shapes, bool small) {
     const Value* pointer = getLoadStorePointerOperand(&instruction);
     if (pointer == nullptr) continue;
     const AccessPlan plan = plan_access(instruction, shapes.shape(pointer), small);
-    found.scatters |= plan.pattern == AccessPattern::Scattered && (loop != nullptr || !found.has_loop);
+    found.scatters |=
+        plan.pattern == AccessPattern::Scattered && (loop != nullptr || !found.has_loop);
     found.rows_share_loads |= isa<LoadInst>(instruction) && !shape.by_row && !shape.is_uniform();
   }
   for (const Loop* loop : shapes.flow().loops().getLoopsInPreorder()) {
@@ -105,7 +107,8 @@ LoopProfile profile(const Divergence& shapes, bool small) {
 // Independent vectors hide the latency of a loop's chain of operations, until registers run out.
 unsigned vectors_at_once(const LoopProfile& loops, const VectorUnit& unit, unsigned lanes) {
   if (loops.scatters || (!loops.has_loop && !loops.rows_share_loads)) return 1;
-  const uint64_t carried = divideCeil(std::max<uint64_t>(loops.carried_bytes, 1) * lanes, unit.register_bytes);
+  const uint64_t carried =
+      divideCeil(std::max<uint64_t>(loops.carried_bytes, 1) * lanes, unit.register_bytes);
   const uint64_t by_registers = bit_floor(std::max<uint64_t>(unit.registers / 2 / carried, 1));
   const uint64_t by_size = bit_floor(std::max<uint64_t>(600 / std::max<size_t>(loops.size, 1), 1));
   const uint64_t most = loops.diverges ? 2 : loops.rows_share_loads && loops.has_loop ? 8 : 4;
@@ -131,19 +134,23 @@ Width choose_whole(const ControlFlow& region, const PlanningFacts& facts, unsign
   unsigned vectors = vectors_at_once(loops, settings.unit, base_lanes);
   if (facts.tiles_are_groups && !facts.tile_size) return {base_lanes};
 
-  const Size3 room = facts.tile_size.value_or(Size3{Target::max_lanes, Target::max_lanes, Target::max_lanes});
+  const Size3 room =
+      facts.tile_size.value_or(Size3{Target::max_lanes, Target::max_lanes, Target::max_lanes});
   const auto fits = [&](unsigned axis, unsigned count) { return room[axis] % count == 0; };
   Width width{base_lanes};
   const auto add_rows = [&] {
     constexpr unsigned most_rows = 4;
-    for (; vectors > 1 && width.rows < most_rows && fits(settings.axes.rows, width.rows * 2); vectors /= 2) {
+    for (; vectors > 1 && width.rows < most_rows && fits(settings.axes.rows, width.rows * 2);
+         vectors /= 2) {
       width.rows *= 2;
     }
   };
   const bool has_rows = facts.tile_size || uses_position(region.function(), settings.axes.rows);
   if (loops.rows_share_loads && has_rows && !loops.diverges) add_rows();
   if (!loops.has_loop) return width;
-  for (; vectors > 1 && width.lanes < Target::max_lanes && fits(settings.axes.lanes, width.lanes * 2); vectors /= 2) {
+  for (;
+       vectors > 1 && width.lanes < Target::max_lanes && fits(settings.axes.lanes, width.lanes * 2);
+       vectors /= 2) {
     width.lanes *= 2;
   }
   if (facts.tile_size) add_rows();
@@ -186,7 +193,8 @@ RegionWidths choose_widths(const ControlFlow& region, const PlanningFacts& facts
   Width whole{base_lanes, std::max(facts.target.rows, 1U)};
   if (base_lanes == 0) {
     base_lanes = facts.settings.unit.float_lanes();
-    if (facts.tile_size) base_lanes = std::min<uint64_t>(base_lanes, bit_ceil((*facts.tile_size)[axes.lanes]));
+    if (facts.tile_size)
+      base_lanes = std::min<uint64_t>(base_lanes, bit_ceil((*facts.tile_size)[axes.lanes]));
     if (base_lanes > 1) whole = choose_whole(region, facts, base_lanes);
     if (whole.lanes <= 1) return {};
   }

@@ -20,9 +20,9 @@ AxisOrder choose_axes(const ControlFlow& item, const PlanningFacts& facts);
 bool should_split_vectors(const ControlFlow& item, const PlanningFacts& facts);
 
 struct RegionWidths {
-  Width whole;                // One lane: the region stays scalar.
+  Width whole;                 // One lane: the region stays scalar.
   unsigned partial_lanes = 0;  // For the edges of a tile. Zero if it has none.
-  bool has_whole = true;      // False for a region too large to be worth compiling twice.
+  bool has_whole = true;       // False for a region too large to be worth compiling twice.
 };
 
 RegionWidths choose_widths(const ControlFlow& region, const PlanningFacts& facts);

@@ -41,7 +41,8 @@ SmallVector<BasicBlock*> split_at_barriers(Function& item) {
 
 class Cutter {
  public:
-  Cutter(ArrayRef<BasicBlock*> starts, const Divergence* group, ItemMemory& memory, Regions& regions)
+  Cutter(ArrayRef<BasicBlock*> starts, const Divergence* group, ItemMemory& memory,
+         Regions& regions)
       : regions_(regions), crossings_(group, memory, regions.state) {
     for (const auto& [index, start] : enumerate(starts)) indices_[start] = index;
     regions.list.resize(starts.size());
@@ -90,7 +91,8 @@ class Cutter {
     BasicBlock* resume = BasicBlock::Create(builder.getContext(), "waiting", function);
     BasicBlock* skip = BasicBlock::Create(builder.getContext(), "elsewhere", function);
     ReturnInst::Create(builder.getContext(), skip);
-    Value* at = builder.CreateLoad(builder.getInt32Ty(), ItemMemory::element(builder, waits_at_, 4));
+    Value* at =
+        builder.CreateLoad(builder.getInt32Ty(), ItemMemory::element(builder, waits_at_, 4));
     builder.CreateCondBr(builder.CreateICmpEQ(at, builder.getInt32(index)), resume, skip);
     builder.SetInsertPoint(resume);
   }
@@ -118,7 +120,8 @@ class Cutter {
       copies[block] = copy;
       if (succ_empty(block)) {
         leave(copy, region, Region::finished);
-      } else if (const auto next = indices_.find(block->getSingleSuccessor()); next != indices_.end()) {
+      } else if (const auto next = indices_.find(block->getSingleSuccessor());
+                 next != indices_.end()) {
         leave(copy, region, next->second);
       } else {
         blocks.insert_range(successors(block));
@@ -149,7 +152,8 @@ class Cutter {
     for (Instruction& user : instructions(region)) {
       for (Use& use : user.operands()) {
         auto* value = dyn_cast<Instruction>(use);
-        if (value != nullptr && (value->getFunction() != &region || !dominators.dominates(value, use))) {
+        if (value != nullptr &&
+            (value->getFunction() != &region || !dominators.dominates(value, use))) {
           broken[value].push_back(&use);
         }
       }

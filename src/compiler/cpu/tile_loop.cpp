@@ -18,8 +18,9 @@ using Values3 = std::array<Value*, 3>;
 Function& declare_entry(llvm::Module& module) {
   IRBuilder<> types(module.getContext());
   Type* pointer = types.getPtrTy();
-  auto* type = FunctionType::get(
-      types.getVoidTy(), {pointer, pointer, pointer, types.getInt64Ty(), types.getInt64Ty()}, false);
+  auto* type =
+      FunctionType::get(types.getVoidTy(),
+                        {pointer, pointer, pointer, types.getInt64Ty(), types.getInt64Ty()}, false);
   Function& entry = *Function::Create(type, GlobalValue::ExternalLinkage, entry_name, module);
   for (unsigned index = 0; index < 3; ++index) entry.addParamAttr(index, Attribute::NoAlias);
   entry.setDoesNotThrow();
@@ -88,7 +89,8 @@ class TileLoop {
         Value* offset = builder_.CreateAlignedLoad(builder_.getInt64Ty(), slot, Align(1));
         arguments_[index] = local_memory(sum(offset, number(static_local_bytes)));
       } else if (parameter.kind == ParameterKind::Value && type->isPointerTy()) {
-        AllocaInst* copy = make_variable(builder_, ArrayType::get(builder_.getInt8Ty(), parameter.size));
+        AllocaInst* copy =
+            make_variable(builder_, ArrayType::get(builder_.getInt8Ty(), parameter.size));
         copy->setAlignment(Align(memory_alignment));
         builder_.CreateMemCpy(copy, copy->getAlign(), slot, Align(1), parameter.size);
         arguments_[index] = copy;
@@ -99,7 +101,8 @@ class TileLoop {
     argument(ItemArgument::ItemMemory) =
         builder_.CreatePtrAdd(entry_.getArg(2), tiling(offsetof(Tiling, items_offset)));
     for (const ItemArgument state : {ItemArgument::StateIn, ItemArgument::StateOut}) {
-      AllocaInst* memory = make_variable(builder_, ArrayType::get(builder_.getInt8Ty(), regions_.state.bytes()));
+      AllocaInst* memory =
+          make_variable(builder_, ArrayType::get(builder_.getInt8Ty(), regions_.state.bytes()));
       memory->setAlignment(Align(8));
       argument(state) = memory;
     }
@@ -156,8 +159,10 @@ class TileLoop {
 
     for (const auto& [index, region] : enumerate(regions_.list)) {
       if (index > 0) builder_.SetInsertPoint(starts[index]);
-      if (pick != nullptr) GroupState::store(builder_, builder_.getInt8(0), state, region.pending_flag);
-      builder_.CreateMemCpy(argument(ItemArgument::StateIn), Align(8), state, Align(8), regions_.state.bytes());
+      if (pick != nullptr)
+        GroupState::store(builder_, builder_.getInt8(0), state, region.pending_flag);
+      builder_.CreateMemCpy(argument(ItemArgument::StateIn), Align(8), state, Align(8),
+                            regions_.state.bytes());
       run_region(index);
       if (pick != nullptr) {
         builder_.CreateBr(pick);
@@ -177,8 +182,9 @@ class TileLoop {
     BasicBlock* pick = make_block(builder_, "pick");
     IRBuilder<> builder(pick);
     for (size_t index = 1; index < starts.size(); ++index) {
-      Value* pending = GroupState::load(builder, builder.getInt8Ty(), argument(ItemArgument::StateOut),
-                                        regions_.list[index].pending_flag);
+      Value* pending =
+          GroupState::load(builder, builder.getInt8Ty(), argument(ItemArgument::StateOut),
+                           regions_.list[index].pending_flag);
       BasicBlock* otherwise = make_block(builder, "pick");
       builder.CreateCondBr(builder.CreateIsNotNull(pending), starts[index], otherwise);
       builder.SetInsertPoint(otherwise);
@@ -194,7 +200,8 @@ class TileLoop {
       emit_loop(builder_, number(0), extent_[axes_.rows], [&](Value* row) {
         Value* rows = number(width.rows);
         if (code.partial != nullptr && width.rows > 1) {
-          rows = builder_.CreateBinaryIntrinsic(Intrinsic::umin, rows, builder_.CreateSub(extent_[axes_.rows], row));
+          rows = builder_.CreateBinaryIntrinsic(Intrinsic::umin, rows,
+                                                builder_.CreateSub(extent_[axes_.rows], row));
         }
         run_rows(regions_.list[index], code, plane, row, rows);
         return sum(row, number(width.rows));
@@ -203,7 +210,8 @@ class TileLoop {
     });
   }
 
-  void run_rows(const Region& region, const RegionCode& code, Value* plane, Value* row, Value* rows) {
+  void run_rows(const Region& region, const RegionCode& code, Value* plane, Value* row,
+                Value* rows) {
     Value* length = extent_[axes_.lanes];
     Value* state = argument(ItemArgument::StateOut);
     emit_loop(builder_, number(0), length, [&](Value* lane) {
@@ -218,21 +226,25 @@ class TileLoop {
         if (code.whole != nullptr) {
           Value* fits = builder_.CreateAnd(builder_.CreateICmpULE(next, length),
                                            builder_.CreateICmpEQ(rows, number(code.width.rows)));
-          done = choose(builder_, fits, [&] { return call(*code.whole, code.width, {lane, row, plane}); },
-                        [&] { return builder_.getFalse(); });
+          done = choose(
+              builder_, fits, [&] { return call(*code.whole, code.width, {lane, row, plane}); },
+              [&] { return builder_.getFalse(); });
         }
         emit_if(builder_, builder_.CreateNot(done), [&] {
-          run_edge(code, {lane, row, plane}, builder_.CreateBinaryIntrinsic(Intrinsic::umin, next, length), rows);
+          run_edge(code, {lane, row, plane},
+                   builder_.CreateBinaryIntrinsic(Intrinsic::umin, next, length), rows);
         });
       }
       if (!region.idles_to_row_end) return next;
-      Value* busy = GroupState::load(builder_, builder_.getInt8Ty(), state, GroupState::row_is_busy);
+      Value* busy =
+          GroupState::load(builder_, builder_.getInt8Ty(), state, GroupState::row_is_busy);
       return builder_.CreateSelect(builder_.CreateIsNotNull(busy), next, length);
     });
   }
 
   void run_edge(const RegionCode& code, const Values3& start, Value* end, Value* rows) {
-    const auto repeat = [&](bool once, Value* from, Value* to, uint64_t step, function_ref<void(Value*)> body) {
+    const auto repeat = [&](bool once, Value* from, Value* to, uint64_t step,
+                            function_ref<void(Value*)> body) {
       if (once) return body(from);
       emit_loop(builder_, from, to, [&](Value* index) {
         body(index);
@@ -240,10 +252,11 @@ class TileLoop {
       });
     };
     repeat(code.width.rows == 1, start[1], sum(start[1], rows), 1, [&](Value* row) {
-      repeat(code.width.lanes == code.partial_lanes, start[0], end, code.partial_lanes, [&](Value* lane) {
-        call(*code.partial, code.width, {lane, row, start[2]},
-             builder_.CreateTrunc(builder_.CreateSub(end, lane), builder_.getInt32Ty()));
-      });
+      repeat(code.width.lanes == code.partial_lanes, start[0], end, code.partial_lanes,
+             [&](Value* lane) {
+               call(*code.partial, code.width, {lane, row, start[2]},
+                    builder_.CreateTrunc(builder_.CreateSub(end, lane), builder_.getInt32Ty()));
+             });
     });
   }
 
@@ -322,8 +335,8 @@ class TileLoop {
 
 }  // namespace
 
-uint64_t build_tile_loop(const KernelInfo& kernel, const Regions& regions, ArrayRef<RegionCode> code,
-                         const PlanningFacts& facts) {
+uint64_t build_tile_loop(const KernelInfo& kernel, const Regions& regions,
+                         ArrayRef<RegionCode> code, const PlanningFacts& facts) {
   return TileLoop(regions, code, facts).build(kernel);
 }
 

@@ -4,6 +4,7 @@
 
 #include <llvm/IR/Verifier.h>
 #include <llvm/Passes/PassBuilder.h>
+#include <llvm/Transforms/Scalar/IndVarSimplify.h>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
@@ -39,6 +40,11 @@ void PassRunner::run_llvm(std::string_view step, std::string_view pipeline) {
     llvm::CGSCCAnalysisManager call_graphs;
     llvm::ModuleAnalysisManager modules;
     llvm::PassBuilder builder(machine_);
+    builder.registerPipelineParsingCallback(
+        [](llvm::StringRef name, llvm::LoopPassManager& passes, auto /*inner*/) {
+          if (name == "narrow-indvars") passes.addPass(llvm::IndVarSimplifyPass(false));
+          return name == "narrow-indvars";
+        });
     builder.registerModuleAnalyses(modules);
     builder.registerCGSCCAnalyses(call_graphs);
     builder.registerFunctionAnalyses(functions);

@@ -18,7 +18,8 @@ class PassRunner {
 
   void run(std::string_view step, llvm::function_ref<void()> pass);
 
-  // LLVM's own passes, spelled as for `opt -passes`.
+  // LLVM's own passes, spelled as for `opt -passes`. `narrow-indvars` is `indvars` with no
+  // widening, for which LLVM has no name.
   void run_llvm(std::string_view step, std::string_view pipeline);
 
  private:

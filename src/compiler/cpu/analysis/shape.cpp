@@ -87,8 +87,9 @@ class LinearRules {
       case Instruction::ICmp:
         return compare();
       case Instruction::Select:
-        return operand(1).merge(operand(2)).at_best(
-            operand(0).is_lane_uniform() ? Linearity::Exact : Linearity::Likely);
+        return operand(1)
+            .merge(operand(2))
+            .at_best(operand(0).is_lane_uniform() ? Linearity::Exact : Linearity::Likely);
       default:
         if (!isa<MinMaxIntrinsic>(instruction_)) return unknown;
         return operand(0).merge(operand(1)).at_best(Linearity::Likely);
@@ -97,7 +98,9 @@ class LinearRules {
 
  private:
   const DataLayout& layout() const { return instruction_.getDataLayout(); }
-  unsigned bits_of(const Value* value) const { return layout().getTypeSizeInBits(value->getType()); }
+  unsigned bits_of(const Value* value) const {
+    return layout().getTypeSizeInBits(value->getType());
+  }
 
   Shape shape(const Value* value) const {
     Shape result = shape_of_(value);
@@ -271,7 +274,8 @@ Shape derive_shape(const Instruction& instruction, unsigned lanes, ShapeOf shape
   if (uniform) {
     result = {};
   } else if (const MDNode* hint = instruction.getMetadata(stride_hint)) {
-    result = {Linearity::Likely, mdconst::extract<ConstantInt>(hint->getOperand(0))->getSExtValue()};
+    result = {Linearity::Likely,
+              mdconst::extract<ConstantInt>(hint->getOperand(0))->getSExtValue()};
   } else if (usually_uniform) {
     result = likely_uniform;
   } else if (linear_types) {

@@ -60,8 +60,9 @@ Value* Addresses::offset_from_root(bool of_all_lanes) {
 }
 
 Value* Addresses::at_offset(Value* offset) {
-  return builder_.CreatePtrAdd(values_.first(root_, row_),
-                               builder_.CreateSExt(offset, offset->getType()->getWithNewBitWidth(64)));
+  return builder_.CreatePtrAdd(
+      values_.first(root_, row_),
+      builder_.CreateSExt(offset, offset->getType()->getWithNewBitWidth(64)));
 }
 
 Value* Addresses::first() {
@@ -75,7 +76,8 @@ Addresses::Guess Addresses::guess(int64_t stride) {
   const unsigned lanes = values_.lanes();
   Value* starts = nullptr;
   if (root_ != nullptr) {
-    starts = builder_.CreateSub(offset_from_root(true), lane_steps(builder_.getInt32Ty(), lanes, stride));
+    starts = builder_.CreateSub(offset_from_root(true),
+                                lane_steps(builder_.getInt32Ty(), lanes, stride));
   } else {
     starts = builder_.CreatePtrAdd(all(), lane_steps(builder_.getInt64Ty(), lanes, -stride));
   }
@@ -112,7 +114,8 @@ SmallVector<Value*, 16> Addresses::each(Value* spare) {
   builder_.CreateAlignedStore(vector, table, table->getAlign());
   Type* entry = vector->getType()->getScalarType();
   for (unsigned lane = 0; lane < values_.lanes(); ++lane) {
-    Value* value = builder_.CreateLoad(entry, builder_.CreateConstGEP1_32(entry, table, lane), true);
+    Value* value =
+        builder_.CreateLoad(entry, builder_.CreateConstGEP1_32(entry, table, lane), true);
     pointers.push_back(by_offset ? at_offset(value) : value);
   }
   return pointers;

@@ -41,7 +41,8 @@ Value* choose(IRBuilderBase& builder, Value* condition, function_ref<Value*()> u
   return result;
 }
 
-void emit_loop(IRBuilderBase& builder, Value* start, Value* end, function_ref<Value*(Value*)> body) {
+void emit_loop(IRBuilderBase& builder, Value* start, Value* end,
+               function_ref<Value*(Value*)> body) {
   BasicBlock* before = builder.GetInsertBlock();
   BasicBlock* header = make_block(builder, "loop");
   builder.CreateBr(header);

@@ -9,10 +9,12 @@ using namespace llvm;
 namespace {
 
 // Edges are taken after a block has been left or skipped, so phis and branches count as outside.
+// An address is taken apart again wherever it is used.
 bool outlives_block(const Instruction& instruction) {
   return any_of(instruction.users(), [&](const User* user) {
-    return isa<PHINode, BranchInst>(user) ||
-           cast<Instruction>(user)->getParent() != instruction.getParent();
+    const auto& use = *cast<Instruction>(user);
+    return isa<PHINode, BranchInst>(use) || use.getParent() != instruction.getParent() ||
+           (isa<GetElementPtrInst>(use) && outlives_block(use));
   });
 }
 
@@ -22,14 +24,16 @@ AllocaInst* LaneValues::variable(Value* value, Form form, unsigned row) {
   AllocaInst*& found = variables_[key(value, form, row)];
   if (found == nullptr) {
     const bool is_wide = form == Wide || form == PassedWide;
-    found = make_variable(builder, is_wide ? wide_type(value->getType(), lanes()) : value->getType());
+    found =
+        make_variable(builder, is_wide ? wide_type(value->getType(), lanes()) : value->getType());
   }
   return found;
 }
 
 Value* LaneValues::load(Value* value, Form form, unsigned row) {
   AllocaInst* from = variable(value, form, row);
-  return builder.CreateAlignedLoad(from->getAllocatedType(), from, from->getAlign(), value->getName());
+  return builder.CreateAlignedLoad(from->getAllocatedType(), from, from->getAlign(),
+                                   value->getName());
 }
 
 void LaneValues::store(Value* value, Form form, unsigned row, Value* to) {
@@ -135,7 +139,8 @@ void LaneValues::forget(ArrayRef<BasicBlock*> blocks, const BasicBlock* header,
         if (block == header && form >= PassedFirst) continue;
         for (unsigned row = 0; row < rows_of(&instruction); ++row) {
           if (AllocaInst* dead = variables_.lookup(key(&instruction, form, row))) {
-            at_start.CreateAlignedStore(PoisonValue::get(dead->getAllocatedType()), dead, dead->getAlign());
+            at_start.CreateAlignedStore(PoisonValue::get(dead->getAllocatedType()), dead,
+                                        dead->getAlign());
           }
         }
       }

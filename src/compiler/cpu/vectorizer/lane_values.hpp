@@ -51,7 +51,9 @@ class LaneValues {
   enum Form : unsigned { First, Wide, PassedFirst, PassedWide };
   using Key = std::pair<const llvm::Value*, unsigned>;
 
-  static Key key(const llvm::Value* value, Form form, unsigned row) { return {value, row * 4 + form}; }
+  static Key key(const llvm::Value* value, Form form, unsigned row) {
+    return {value, row * 4 + form};
+  }
   llvm::AllocaInst* variable(llvm::Value* value, Form form, unsigned row);
   llvm::Value* load(llvm::Value* value, Form form, unsigned row);
   void store(llvm::Value* value, Form form, unsigned row, llvm::Value* to);

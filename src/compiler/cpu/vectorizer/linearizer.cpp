@@ -35,7 +35,8 @@ bool is_cheap_to_speculate(const BasicBlock& block) {
 // A mask that is kept in variables has their addresses for rows.
 Mask make_mask_variables(IRBuilderBase& builder, const Mask& like) {
   Mask variables;
-  for (const Value* row : like.rows) variables.rows.push_back(make_variable(builder, row->getType()));
+  for (const Value* row : like.rows)
+    variables.rows.push_back(make_variable(builder, row->getType()));
   return variables;
 }
 
@@ -48,11 +49,13 @@ Mask load_mask(IRBuilderBase& builder, const Mask& variables) {
 }
 
 void store_mask(IRBuilderBase& builder, const Mask& mask, const Mask& variables) {
-  for (const auto [row, variable] : zip(mask.rows, variables.rows)) builder.CreateStore(row, variable);
+  for (const auto [row, variable] : zip(mask.rows, variables.rows))
+    builder.CreateStore(row, variable);
 }
 
 Mask empty_like(const Mask& mask) {
-  return {SmallVector<Value*, 4>(mask.rows.size(), Constant::getNullValue(mask.rows[0]->getType()))};
+  return {
+      SmallVector<Value*, 4>(mask.rows.size(), Constant::getNullValue(mask.rows[0]->getType()))};
 }
 
 }  // namespace
@@ -61,7 +64,12 @@ Mask empty_like(const Mask& mask) {
 class Linearizer::Copier {
  public:
   Copier(Linearizer& outer, BasicBlock* entry, BasicBlock* stop, const Mask& mask, Scope scope)
-      : outer_(outer), builder_(outer.builder_), entry_(entry), stop_(stop), mask_(mask), scope_(scope) {}
+      : outer_(outer),
+        builder_(outer.builder_),
+        entry_(entry),
+        stop_(stop),
+        mask_(mask),
+        scope_(scope) {}
 
   void run() {
     BasicBlock* end = copies_[stop_] = make_block(builder_, "end");
@@ -166,15 +174,21 @@ class Linearizer::Copier {
 };
 
 bool Linearizer::Scope::contains(const BasicBlock* block) const {
-  return block != stop && (loop == nullptr || (loop->contains(block) && block != loop->getHeader()));
+  return block != stop &&
+         (loop == nullptr || (loop->contains(block) && block != loop->getHeader()));
 }
 
 Linearizer::Linearizer(LaneValues& values, bool may_decline)
-    : values_(values), builder_(values.builder), divergence_(values.divergence), flow_(divergence_.flow()) {
+    : values_(values),
+      builder_(values.builder),
+      divergence_(values.divergence),
+      flow_(divergence_.flow()) {
   // Second copies may double the code, and do more for a small function.
   copy_budget_ = std::min<int64_t>(flow_.function().getInstructionCount(), 4000) + 400;
   for (const BasicBlock* block : flow_.blocks()) {
-    const auto may_decline_after = [&](const BasicBlock* it) { return may_decline_after_.contains(it); };
+    const auto may_decline_after = [&](const BasicBlock* it) {
+      return may_decline_after_.contains(it);
+    };
     if (may_decline && !touches_memory(block) && all_of(predecessors(block), may_decline_after)) {
       may_decline_after_.insert(block);
     }
@@ -196,7 +210,8 @@ void Linearizer::emit(const Mask& mask) {
 void Linearizer::emit_body(BasicBlock* block, const Mask& mask) {
   values_.enter(block);
   for (Instruction& instruction : *block) {
-    if (!isa<PHINode>(instruction) && !instruction.isTerminator()) widen(values_, instruction, mask);
+    if (!isa<PHINode>(instruction) && !instruction.isTerminator())
+      widen(values_, instruction, mask);
   }
 }
 
@@ -262,8 +277,7 @@ void Linearizer::run_node(BasicBlock* block, const Mask& mask, Frontier& frontie
   }
 
   const auto is_covered = [&](BasicBlock* it) { return blocks.contains(it); };
-  while (scope.contains(end) &&
-         all_of(predecessors(end), [&](BasicBlock* from) {
+  while (scope.contains(end) && all_of(predecessors(end), [&](BasicBlock* from) {
            return is_covered(from) || flow_.position(from) >= flow_.position(end);
          })) {
     BasicBlock* further = end_of_piece(end, scope, blocks);
@@ -283,9 +297,10 @@ void Linearizer::take_edges(BasicBlock* block, const Mask& mask, Frontier& front
   const auto& branch = *cast<BranchInst>(block->getTerminator());
   for (unsigned side = 0; side < branch.getNumSuccessors(); ++side) {
     BasicBlock* next = branch.getSuccessor(side);
-    const Mask taking = branch.isConditional()
-                            ? mask.where(builder_, values_.condition(branch.getCondition()), side == 0)
-                            : mask;
+    const Mask taking =
+        branch.isConditional()
+            ? mask.where(builder_, values_.condition(branch.getCondition()), side == 0)
+            : mask;
     // Lanes that do not go round a loop again never look at its phis.
     values_.pass_edge(block, next, flow_.loops().isLoopHeader(next) ? nullptr : &taking);
     arrive(frontier, next, taking);
@@ -311,12 +326,14 @@ void Linearizer::run_loop(const Loop& loop, const Mask& mask, Frontier& frontier
     }
   }
   guard(remaining, [&](const Mask& active) { iterate(loop, active, exits); });
-  for (const auto& [exit, variables] : exits) arrive(frontier, exit, load_mask(builder_, variables));
+  for (const auto& [exit, variables] : exits)
+    arrive(frontier, exit, load_mask(builder_, variables));
 }
 
 // Runs the loop while any lane is in it or, if the mask is full, while all are. Returns the lanes
 // that are still in it.
-Mask Linearizer::iterate(const Loop& loop, const Mask& mask, const MapVector<BasicBlock*, Mask>& exits) {
+Mask Linearizer::iterate(const Loop& loop, const Mask& mask,
+                         const MapVector<BasicBlock*, Mask>& exits) {
   const bool is_full = mask.is_full();
   const Mask variables = make_mask_variables(builder_, mask);
   store_mask(builder_, mask, variables);
@@ -332,7 +349,8 @@ Mask Linearizer::iterate(const Loop& loop, const Mask& mask, const MapVector<Bas
   drain(frontier, scope);
   for (const auto& [exit, left] : exits) {
     const Mask& leaving = frontier.at(flow_.position(exit));
-    store_mask(builder_, is_full ? leaving : load_mask(builder_, left).unite(builder_, leaving), left);
+    store_mask(builder_, is_full ? leaving : load_mask(builder_, left).unite(builder_, leaving),
+               left);
   }
   Mask staying = frontier.at(flow_.position(loop.getHeader()));
   store_mask(builder_, staying, variables);

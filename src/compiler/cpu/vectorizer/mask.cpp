@@ -63,8 +63,8 @@ namespace {
 
 Value* count_off(IRBuilderBase& builder, Value* lanes, Intrinsic::ID from_which_end) {
   if (is_all_on(lanes)) return builder.getInt32(0);
-  Value* off = builder.CreateBinaryIntrinsic(from_which_end, lane_bits(builder, lanes),
-                                             builder.getFalse());
+  Value* off =
+      builder.CreateBinaryIntrinsic(from_which_end, lane_bits(builder, lanes), builder.getFalse());
   return builder.CreateAnd(builder.CreateZExtOrTrunc(off, builder.getInt32Ty()),
                            element_count(lanes->getType()) - 1);
 }

@@ -17,7 +17,8 @@ class LaneArray {
   LaneArray(IRBuilderBase& builder, Type* type, unsigned lanes)
       : builder_(builder), type_(type), stored_(type), lanes_(lanes) {
     if (type->isIntOrIntVectorTy()) {
-      stored_ = type->getWithNewBitWidth(std::max<uint64_t>(8, PowerOf2Ceil(type->getScalarSizeInBits())));
+      stored_ = type->getWithNewBitWidth(
+          std::max<uint64_t>(8, PowerOf2Ceil(type->getScalarSizeInBits())));
     }
     memory_ = make_variable(builder, wide_type(stored_, lanes));
   }
@@ -60,7 +61,8 @@ void for_each_lane(IRBuilderBase& builder, Value* on, function_ref<void(Value*)>
   Value* off = builder.CreateNot(builder.CreateZExt(lane_bits(builder, on), all->getType()));
   emit_if(builder, builder.CreateICmpNE(off, all), [&] {
     emit_loop(builder, off, all, [&](Value* done) {
-      body(builder.CreateBinaryIntrinsic(Intrinsic::cttz, builder.CreateNot(done), builder.getTrue()));
+      body(builder.CreateBinaryIntrinsic(Intrinsic::cttz, builder.CreateNot(done),
+                                         builder.getTrue()));
       return builder.CreateOr(done, builder.CreateAdd(done, builder.getInt64(1)));
     });
   });

@@ -54,7 +54,8 @@ void bind_arguments(LaneValues& values, Function& region, Function& vector, Axis
     Value* value = vector.getArg(argument.getArgNo());
     values.set_first(&argument, 0, value);
     for (unsigned row = 1; row < values.rows_of(&argument); ++row) {
-      value = builder.CreateAdd(value, &argument == row_position ? builder.getInt64(1) : slot_pitch);
+      value =
+          builder.CreateAdd(value, &argument == row_position ? builder.getInt64(1) : slot_pitch);
       values.set_first(&argument, row, value);
     }
   }
@@ -64,7 +65,8 @@ void bind_arguments(LaneValues& values, Function& region, Function& vector, Axis
 
 bool can_vectorize(const ControlFlow& region) {
   return region.always_returns() && all_of(instructions(region.function()), can_widen) &&
-         none_of(region.loops().getLoopsInPreorder(), [](const Loop* loop) { return may_spin(*loop); });
+         none_of(region.loops().getLoopsInPreorder(),
+                 [](const Loop* loop) { return may_spin(*loop); });
 }
 
 Function& vectorize(const ControlFlow& region, Width width, Coverage coverage,
@@ -75,7 +77,8 @@ Function& vectorize(const ControlFlow& region, Width width, Coverage coverage,
   if (coverage == Coverage::Partial) types.push_back(builder.getInt32Ty());
   Function& vector = *Function::Create(
       FunctionType::get(builder.getInt1Ty(), types, false), GlobalValue::ExternalLinkage,
-      scalar.getName() + (coverage == Coverage::Partial ? ".partial" : ".whole"), scalar.getParent());
+      scalar.getName() + (coverage == Coverage::Partial ? ".partial" : ".whole"),
+      scalar.getParent());
   builder.SetInsertPoint(BasicBlock::Create(scalar.getContext(), "entry", &vector));
 
   const Divergence divergence(region, width, vector_argument_shapes(scalar, settings.axes, width));

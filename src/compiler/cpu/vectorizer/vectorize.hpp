@@ -12,9 +12,9 @@ struct VectorSettings {
 };
 
 enum class Coverage {
-  Whole,          // All lanes are on.
+  Whole,           // All lanes are on.
   WholeOrDecline,  // The same, but it may return false, having done nothing, if they soon part.
-  Partial,        // A last argument counts the lanes that are on: at least one.
+  Partial,         // A last argument counts the lanes that are on: at least one.
 };
 
 // False for what the vectorizer cannot express, and for loops that wait on another work-item,

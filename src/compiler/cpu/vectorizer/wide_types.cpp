@@ -73,7 +73,8 @@ Value* extract_lane(IRBuilderBase& builder, Value* wide, Type* type, Value* lane
   Value* start = builder.CreateMul(lane, builder.getInt32(count));
   Value* result = PoisonValue::get(type);
   for (unsigned index = 0; index < count; ++index) {
-    Value* element = builder.CreateExtractElement(wide, builder.CreateAdd(start, builder.getInt32(index)));
+    Value* element =
+        builder.CreateExtractElement(wide, builder.CreateAdd(start, builder.getInt32(index)));
     result = builder.CreateInsertElement(result, element, index);
   }
   return result;

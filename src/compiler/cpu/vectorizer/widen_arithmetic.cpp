@@ -15,8 +15,8 @@ using namespace llvm;
 Value* divide_as_doubles(IRBuilderBase& builder, unsigned opcode, Value* dividend, Value* divisor) {
   const bool is_signed = opcode == Instruction::SDiv || opcode == Instruction::SRem;
   Type* integers = dividend->getType();
-  Type* reals = integers->getWithNewType(integers->getScalarSizeInBits() <= 16 ? builder.getFloatTy()
-                                                                               : builder.getDoubleTy());
+  Type* reals = integers->getWithNewType(
+      integers->getScalarSizeInBits() <= 16 ? builder.getFloatTy() : builder.getDoubleTy());
   const auto to_real = is_signed ? Instruction::SIToFP : Instruction::UIToFP;
   Value* ratio = builder.CreateFDiv(builder.CreateCast(to_real, dividend, reals),
                                     builder.CreateCast(to_real, divisor, reals));
@@ -41,7 +41,8 @@ class Arithmetic {
     if (isa<GetElementPtrInst>(instruction_)) return address();
     if (isa<ExtractElementInst>(instruction_)) return extract();
     if (isa<InsertElementInst>(instruction_)) return insert();
-    if (auto* permutation = dyn_cast<ShuffleVectorInst>(&instruction_)) return permute(*permutation);
+    if (auto* permutation = dyn_cast<ShuffleVectorInst>(&instruction_))
+      return permute(*permutation);
     if (auto* call = dyn_cast<IntrinsicInst>(&instruction_)) return intrinsic(*call);
     return nullptr;
   }
@@ -100,7 +101,8 @@ class Arithmetic {
     if (instruction_.getType()->isVectorTy()) return nullptr;
     Instruction* copy = instruction_.clone();
     for (Use& operand : copy->operands()) {
-      operand.set(is_lane_uniform(operand) ? values_.first(operand, row_) : values_.wide(operand, row_));
+      operand.set(is_lane_uniform(operand) ? values_.first(operand, row_)
+                                           : values_.wide(operand, row_));
     }
     if (none_of(copy->operands(), [](const Value* it) { return it->getType()->isVectorTy(); })) {
       copy->setOperand(0, wide(0));
@@ -139,9 +141,10 @@ class Arithmetic {
       places[index] = static_cast<int>(inserted.size() * lanes());
       inserted.push_back(elements[index]);
     }
-    Value* spread = shuffle(builder_, join_lanes(builder_, inserted), lanes() * count, [&](unsigned at) {
-      return places[at % count] < 0 ? -1 : places[at % count] + static_cast<int>(at / count);
-    });
+    Value* spread =
+        shuffle(builder_, join_lanes(builder_, inserted), lanes() * count, [&](unsigned at) {
+          return places[at % count] < 0 ? -1 : places[at % count] + static_cast<int>(at / count);
+        });
     if (inserted.size() == count) return spread;
     SmallVector<int, 64> picks;
     for (unsigned at = 0; at < lanes() * count; ++at) {
@@ -166,9 +169,11 @@ class Arithmetic {
     if (!isTriviallyVectorizable(id) && !isa<WithOverflowInst>(call)) return nullptr;
     SmallVector<Value*, 4> arguments;
     for (Use& argument : call.args()) {
-      const bool stays_scalar = isVectorIntrinsicWithScalarOpAtArg(id, argument.getOperandNo(), nullptr);
+      const bool stays_scalar =
+          isVectorIntrinsicWithScalarOpAtArg(id, argument.getOperandNo(), nullptr);
       if (stays_scalar && !is_lane_uniform(argument)) return nullptr;
-      arguments.push_back(stays_scalar ? values_.first(argument, row_) : values_.wide(argument, row_));
+      arguments.push_back(stays_scalar ? values_.first(argument, row_)
+                                       : values_.wide(argument, row_));
     }
     CallInst* wide_call = builder_.CreateIntrinsic(result_type(), id, arguments);
     wide_call->copyIRFlags(&call);

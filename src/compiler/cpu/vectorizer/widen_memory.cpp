@@ -93,7 +93,8 @@ class Access {
   }
 
   bool has_instruction_for_each() const {
-    const bool has_unit = values_.unit.has_mask_registers || (values_.unit.has_fast_gather && !stored_);
+    const bool has_unit =
+        values_.unit.has_mask_registers || (values_.unit.has_fast_gather && !stored_);
     return has_unit && per_lane() == 1 && element_bytes_ >= 4 && values_.lanes() >= 4;
   }
 
@@ -114,7 +115,8 @@ class Access {
     if (stored_ != nullptr && values_.shape(stored_).is_lane_uniform()) {
       value = values_.first(stored_, row_);
     } else if (stored_ != nullptr) {
-      value = extract_lane(builder_, values_.wide(stored_, row_), type_, last_lane_on(builder_, on_));
+      value =
+          extract_lane(builder_, values_.wide(stored_, row_), type_, last_lane_on(builder_, on_));
     }
     return load_or_store(pointer, value);
   }
@@ -153,7 +155,8 @@ class Access {
     SmallVector<Value*, 4> loaded;
     for (unsigned index = 0; index < pieces; ++index) {
       const uint64_t offset = std::min(index * piece, last_start) * element_bytes_;
-      loaded.push_back(builder_.CreateAlignedLoad(FixedVectorType::get(type_->getScalarType(), piece),
+      loaded.push_back(builder_.CreateAlignedLoad(
+          FixedVectorType::get(type_->getScalarType(), piece),
           builder_.CreatePtrAdd(start, builder_.getInt64(offset)), alignment_));
     }
     const unsigned last_index = (pieces - 1) * piece;
@@ -164,7 +167,8 @@ class Access {
   }
 
   Value* gather_or_scatter() {
-    if (stored_ == nullptr) return builder_.CreateMaskedGather(wide(), addresses_.all(), alignment_, on_);
+    if (stored_ == nullptr)
+      return builder_.CreateMaskedGather(wide(), addresses_.all(), alignment_, on_);
     builder_.CreateMaskedScatter(values_.wide(stored_, row_), addresses_.all(), alignment_, on_);
     return nullptr;
   }
@@ -177,7 +181,8 @@ class Access {
     SmallVector<Value*, 16> loaded;
     for (Value* pointer : addresses_.each(spare())) {
       Value* lane = builder_.getInt32(loaded.size());
-      loaded.push_back(load_or_store(pointer, all ? extract_lane(builder_, all, type_, lane) : nullptr));
+      loaded.push_back(
+          load_or_store(pointer, all ? extract_lane(builder_, all, type_, lane) : nullptr));
     }
     return stored_ != nullptr ? nullptr : join_lanes(builder_, loaded);
   }

@@ -1,0 +1,71 @@
+// That the fast forms are really chosen. Other tests show that they are right.
+#include <gmock/gmock.h>
+
+#include "compiler/build.hpp"
+#include "compiler/cpu/native_kernel.hpp"
+
+namespace plait::test {
+namespace {
+
+using testing::ContainsRegex;
+using testing::HasSubstr;
+using testing::Not;
+
+// For a processor whose gathers show as such.
+std::string vector_ir(const std::string& body, const LaunchFacts& facts = {.small = true}) {
+  const std::string source =
+      "kernel void k(global float* in, global float* out, int n) {" + body + "}";
+  return compiler::cpu::list_kernel(*compiler::build_opencl({"k.cl", source}, "").module, 0, facts,
+                                    {.processor = "skylake-avx512"}, compiler::cpu::Listing::Ir);
+}
+
+TEST(CodeShape, GuardedCodeHasAPathWithNoMasks) {
+  const std::string ir = vector_ir("int i = get_global_id(0); if (i < n) out[i] = in[i - 1];");
+  EXPECT_THAT(ir, HasSubstr("= load <16 x float>"));
+  EXPECT_THAT(ir, HasSubstr("llvm.masked.store"));
+  EXPECT_THAT(ir, Not(HasSubstr("gather")));
+}
+
+TEST(CodeShape, IndirectLoadsGather) {
+  EXPECT_THAT(vector_ir("int i = get_global_id(0); out[i] = in[(int)in[i]];"), HasSubstr("gather"));
+}
+
+TEST(CodeShape, AClampedIndexIsCheckedAndThenLoadedWhole) {
+  EXPECT_THAT(vector_ir("int i = get_global_id(0); out[i] = in[clamp(i - 1, 0, n)];"),
+              HasSubstr("= load <16 x float>"));
+}
+
+TEST(CodeShape, ComponentsOfVectorTypesAreShuffled) {
+  const std::string ir =
+      vector_ir("float4 v = vload4(get_global_id(0), in); out[get_global_id(0)] = v.x * v.w;");
+  EXPECT_THAT(ir, HasSubstr("fmul <16 x float>"));
+  EXPECT_THAT(ir, Not(HasSubstr("gather")));
+}
+
+TEST(CodeShape, LanesFollowTheContiguousAxis) {
+  EXPECT_THAT(vector_ir("int at = get_global_id(0) * n + get_global_id(1); out[at] = in[at];"),
+              HasSubstr("= load <16 x float>"));
+}
+
+TEST(CodeShape, IndicesKeepTheirStrideAcrossBarriers) {
+  const std::string ir = vector_ir(R"(
+    global float* at = in + get_global_id(0);
+    float sum = 0;
+    for (int k = 0; k < n; ++k, at += n) { sum += *at; barrier(CLK_GLOBAL_MEM_FENCE); }
+    out[get_global_id(0)] = sum;)",
+                                   {.small = true, .local_size = Size3{64, 1, 1}});
+  EXPECT_THAT(ir, ContainsRegex("fadd <[0-9]+ x float>"));
+  EXPECT_THAT(ir, Not(HasSubstr("llvm.masked")));
+}
+
+TEST(CodeShape, TheOracleHasNoVectors) {
+  const auto built = compiler::build_opencl(
+      {"k.cl", "kernel void k(global float* x) { x[get_global_id(0)] *= 2; }"}, "");
+  EXPECT_THAT(
+      compiler::cpu::list_kernel(*built.module, 0, {}, {.processor = "skylake-avx512", .lanes = 1},
+                                 compiler::cpu::Listing::Ir),
+      Not(HasSubstr(" x float>")));
+}
+
+}  // namespace
+}  // namespace plait::test

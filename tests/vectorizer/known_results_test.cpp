@@ -1,0 +1,184 @@
+// Kernels at the edges of what the vectorizer does, against results computed on the host.
+#include <numeric>
+
+#include <gmock/gmock.h>
+
+#include "support/errors.hpp"
+#include "vectorizer/widths.hpp"
+
+namespace plait::test {
+namespace {
+
+using Ints = std::vector<int32_t>;
+
+Ints counting(size_t size) {
+  Ints values(size);
+  std::iota(values.begin(), values.end(), 0);
+  return values;
+}
+
+class KnownResults : public DeviceTest {
+ protected:
+  // Runs `kernel void k(global const int* in, global int* out, int n)` with in[i] = i, in the first
+  // variant and in a specialized one.
+  void expect(const std::string& body, const Grid& grid, int n,
+              const std::function<int(int)>& result) {
+    const size_t items = volume(grid.global_size);
+    Ints expected = counting(items);
+    std::ranges::transform(expected, expected.begin(), result);
+    KernelRunner runner(device(), R"(
+      kernel void k(global const int* in, global int* out, int n) {
+        const int id = get_global_id(1) * get_global_size(0) + get_global_id(0);
+        const int lid = get_local_id(1) * get_local_size(0) + get_local_id(0);)" +
+                                      body + "}");
+    for (const LaunchFacts& facts : {LaunchFacts{.small = true}, facts_of(grid)}) {
+      const Ints in = counting(items * 16);
+      Ints out(items, -1);
+      runner.facts = facts;
+      runner.run("k", grid, {in, out, n});
+      EXPECT_THAT(out, testing::ElementsAreArray(expected));
+    }
+  }
+};
+
+TEST_P(KnownResults, AnIndexThatWrapsInALaneThatIsOff) {
+  expect("uint i = id; if (i > 0) out[i] = in[i - 1];", make_line(70, 35), 0,
+         [](int id) { return id - 1; });
+}
+
+TEST_P(KnownResults, ANarrowIndexThatWrapsInLanesThatAreOn) {
+  expect("out[id] = in[(uchar)(id + n)];", make_line(64, 64), 250,
+         [](int id) { return (id + 250) % 256; });
+}
+
+TEST_P(KnownResults, ValuesLeaveALoopInEachLanesOwnIteration) {
+  expect("int k = 0; while (in[k] * n < id) ++k; out[id] = k;", make_line(50, 25), 3,
+         [](int id) { return (id + 2) / 3; });
+}
+
+TEST_P(KnownResults, TreeReduction) {
+  expect(R"(
+    local int sums[128];
+    sums[lid] = in[id];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (int step = get_local_size(0) / 2; step > 0; step /= 2) {
+      if (lid < step) sums[lid] += sums[lid + step];
+      barrier(CLK_LOCAL_MEM_FENCE);
+    }
+    out[id] = sums[0];)",
+         make_line(384, 128), 0, [](int id) { return id / 128 * 128 * 128 + 127 * 64; });
+}
+
+TEST_P(KnownResults, TransposeThroughLocalMemory) {
+  expect(R"(
+    local int tile[8][8];
+    tile[get_local_id(1)][get_local_id(0)] = in[id];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[id] = tile[get_local_id(0)][get_local_id(1)];)",
+         make_grid({8, 16, 1}, {8, 8, 1}), 0,
+         [](int id) { return id / 64 * 64 + id % 8 * 8 + id / 8 % 8; });
+}
+
+TEST_P(KnownResults, WorkItemsThatReturnBeforeABarrier) {
+  expect(R"(
+    local int seen[64];
+    if (id >= n) return;
+    seen[lid] = in[id];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[id] = seen[0] + lid;)",
+         make_line(128, 64), 70, [](int id) { return id < 70 ? id : -1; });
+}
+
+TEST_P(KnownResults, PrivateArraysLastAcrossBarriers) {
+  expect(R"(
+    int own[100];
+    for (int k = 0; k < n; ++k) { own[k] = in[id] + k; barrier(CLK_LOCAL_MEM_FENCE); }
+    out[id] = own[lid % n];)",
+         make_line(60, 30), 7, [](int id) { return id + id % 30 % 7; });
+}
+
+TEST_P(KnownResults, APointerToEitherOfTwoPrivateArrays) {
+  expect(R"(
+    int a[9], b[9];
+    for (int k = 0; k < n; ++k) { a[k] = id + k; b[k] = id - k; }
+    int* chosen = id & 1 ? a : b;
+    out[id] = chosen[id % n];)",
+         make_line(40, 20), 9, [](int id) { return id % 2 == 1 ? id + id % 9 : id - id % 9; });
+}
+
+TEST_P(KnownResults, RowsAlongTheFirstAxis) {
+  expect(R"(
+    const int i = get_global_id(0), j = get_global_id(1), columns = get_global_size(1);
+    int sum = 0;
+    for (int k = 0; k < n; ++k) sum += in[i * n + k] * in[k * columns + j];
+    out[i * columns + j] = sum;)",
+         make_grid({10, 37, 1}, {5, 1, 1}), 3, [](int at) {
+           int sum = 0;
+           for (int k = 0; k < 3; ++k) sum += (at / 37 * 3 + k) * (k * 37 + at % 37);
+           return sum;
+         });
+}
+
+TEST_P(KnownResults, DivisionByZeroInLanesThatAreOffOrOn) {
+  expect(
+      "int q = in[id] / (id % 3) + INT_MIN / (n - id % 2); out[id] = id % 3 ? id / (id % 3) : q & "
+      "0;",
+      make_line(40, 20), 0, [](int id) { return id % 3 != 0 ? id / (id % 3) : 0; });
+}
+
+TEST_P(KnownResults, CombinedAtomicsGiveEachLaneItsOwnTicket) {
+  Ints next(1);
+  Ints tickets(1000, -1);
+  KernelRunner(device(), R"(
+    kernel void k(global int* next, global int* tickets) {
+      if (get_global_id(0) % 4 != 0) tickets[get_global_id(0)] = atomic_add(next, 2) / 2;
+    })")
+      .run("k", make_line(1000, 100), {next, tickets});
+  std::ranges::sort(tickets);
+  EXPECT_EQ(next[0], 1500);
+  EXPECT_EQ(Ints(tickets.begin() + 250, tickets.end()), counting(750));
+}
+
+TEST_P(KnownResults, ASpinLockDoesNotWaitOnItsOwnVector) {
+  Ints state(2);
+  KernelRunner(device(), R"(
+    kernel void k(volatile global int* state) {
+      while (atomic_cmpxchg(state, 0, 1) != 0) {}
+      atomic_inc(state + 1);
+      atomic_xchg(state, 0);
+    })")
+      .run("k", make_line(64, 32), {state});
+  EXPECT_EQ(state[1], 64);
+}
+
+TEST_P(KnownResults, AStructArgumentIsEachWorkItemsOwn) {
+  Ints out(40);
+  KernelRunner(device(), R"(
+    typedef struct { int at[4]; } Four;
+    kernel void k(global int* out, Four four) {
+      const int id = get_global_id(0);
+      four.at[id % 4] += id;
+      out[id] = four.at[0] + four.at[1] + four.at[2] + four.at[3];
+    })")
+      .run("k", make_line(40, 20), {out, std::array{1, 2, 3, -6}});
+  EXPECT_EQ(out, counting(40));
+}
+
+INSTANTIATE_TEST_SUITE_P(On, KnownResults, testing::ValuesIn(devices_and_widths()),
+                         testing::PrintToStringParamName());
+
+TEST(PrivateMemory, BeyondTheLimitIsRefused) {
+  KernelRunner runner(*test_devices().front().device, R"(
+    kernel void k(global int* out) {
+      int own[1 << 20];
+      own[out[0]] = 1;
+      barrier(CLK_GLOBAL_MEM_FENCE);
+      out[0] = own[out[1]];
+    })");
+  Ints out(2);
+  EXPECT_THAT([&] { runner.run("k", make_line(1024, 1024), {out}); },
+              fails_with(ErrorKind::OutOfResources, "private memory"));
+}
+
+}  // namespace
+}  // namespace plait::test

@@ -1,0 +1,52 @@
+#include "vectorizer/random_kernel.hpp"
+
+#include <cstdlib>
+#include <random>
+
+#include "vectorizer/widths.hpp"
+
+namespace plait::test {
+namespace {
+
+std::vector<uint32_t> run(Device& device, const RandomKernel& kernel, const LaunchFacts& facts) {
+  std::vector<uint32_t> in(RandomKernel::input_words);
+  std::ranges::generate(in, std::mt19937());
+  std::vector<uint32_t> out(volume(kernel.grid.global_size) * RandomKernel::output_words_per_item);
+  std::vector<uint32_t> sums(RandomKernel::sum_words);
+  KernelRunner runner(device, kernel.source, "-w");
+  runner.facts = facts;
+  runner.run("k", kernel.grid, {std::as_const(in), out, sums, 13U, 6U});
+  out.insert(out.end(), sums.begin(), sums.end());
+  return out;
+}
+
+uint64_t setting(const char* name, uint64_t fallback) {
+  const char* text = std::getenv(name);
+  return text != nullptr ? std::stoull(text) : fallback;
+}
+
+class RandomKernels : public testing::TestWithParam<uint64_t> {};
+
+TEST_P(RandomKernels, AgreeWithTheOracleAtEveryWidthAndInEveryVariant) {
+  const RandomKernel kernel = make_random_kernel(GetParam());
+  SCOPED_TRACE(fmt::format("global {}, local {}:{}", kernel.grid.global_size,
+                           kernel.grid.local_size, kernel.source));
+  const std::vector<uint32_t> expected = run(*test_devices().front().device, kernel, {});
+  const std::array<LaunchFacts, 3> variants{{{}, {.small = true}, facts_of(kernel.grid)}};
+  uint64_t turn = GetParam();
+  for (const TestDevice& device : std::span(devices_and_widths()).subspan(1)) {
+    const size_t variant = turn++ % variants.size();
+    const std::vector<uint32_t> actual = run(*device.device, kernel, variants[variant]);
+    const size_t agreed = std::ranges::mismatch(actual, expected).in1 - actual.begin();
+    ASSERT_EQ(agreed, expected.size()) << "on " << device << ", variant " << variant;
+  }
+}
+
+// FIRST_SEED and SEED_COUNT make a longer run.
+const uint64_t first_seed = setting("FIRST_SEED", 0);
+INSTANTIATE_TEST_SUITE_P(Seed, RandomKernels,
+                         testing::Range(first_seed, first_seed + setting("SEED_COUNT", 40)),
+                         testing::PrintToStringParamName());
+
+}  // namespace
+}  // namespace plait::test
