@@ -1,0 +1,35 @@
+#include "core/buffer.hpp"
+
+#include "base/log.hpp"
+#include "core/service_thread.hpp"
+
+namespace plait::core {
+
+Buffer::Buffer(uint64_t size)
+    : storage_(std::make_shared<Storage>(size, nullptr)), range_{0, size} {}
+
+Buffer::Buffer(std::span<std::byte> host)
+    : storage_(std::make_shared<Storage>(host.size(), host.data())), range_{0, host.size()} {}
+
+Buffer::Buffer(std::shared_ptr<Buffer> parent, const Range& range)
+    : parent_(std::move(parent)),
+      storage_(parent_->storage_),
+      range_{parent_->range_.offset + range.offset, range.size} {}
+
+Buffer::~Buffer() {
+  storage_.reset();  // A callback may free the host memory that devices have adopted.
+  try {
+    for (; !callbacks_.empty(); callbacks_.pop_back()) {
+      ServiceThread::callbacks().post(std::move(callbacks_.back()));
+    }
+  } catch (const std::exception& error) {
+    write_log(error.what());
+  }
+}
+
+void Buffer::on_destruction(std::function<void()> callback) {
+  const std::scoped_lock lock(mutex_);
+  callbacks_.push_back(std::move(callback));
+}
+
+}  // namespace plait::core

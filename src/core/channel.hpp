@@ -1,0 +1,37 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "device/device.hpp"
+
+namespace plait::core {
+
+// A queue's way to its device: one stream, and the means to order it with others. The queue
+// serializes all calls but those of `device` and `stream`.
+class Channel {
+ public:
+  explicit Channel(Device& device) : device_(device), stream_(device.make_stream()) {}
+
+  Device& device() const { return device_; }
+  const std::shared_ptr<Stream>& stream() const { return stream_; }
+  Tick last_tick() const { return last_tick_; }
+
+  void submit(const Command& command) { last_tick_ = stream_->submit(command); }
+  // Runs a copy of any device's memory in order with this stream.
+  void submit_on(Device& owner, const Copy& copy);
+  void wait_for(const std::shared_ptr<Stream>& other, Tick tick);
+
+  // Moves out the streams waited for since the last call. They must live until `last_tick`.
+  void hand_over_awaited(std::vector<std::shared_ptr<Stream>>& empty) { awaited_.swap(empty); }
+
+ private:
+  Device& device_;
+  std::shared_ptr<Stream> stream_;
+  std::map<Device*, std::unique_ptr<Stream>> side_streams_;
+  std::vector<std::shared_ptr<Stream>> awaited_;
+  Tick last_tick_ = 0;
+};
+
+}  // namespace plait::core

@@ -1,0 +1,99 @@
+#include "core/event.hpp"
+
+#include <algorithm>
+
+#include "core/queue.hpp"
+#include "core/service_thread.hpp"
+
+namespace plait::core {
+
+Event::Event(std::shared_ptr<Queue> queue) : queue_(std::move(queue)) {
+  if (queue_->options().profiles) host_times_.queued = now_nanoseconds();
+}
+
+EventState Event::state() {
+  if (known_state() == EventState::Submitted) queue_->poll();
+  return known_state();
+}
+
+void Event::wait_while_held() {
+  while (known_state() == EventState::Held) {
+    if (!queue_ || !queue_->work_off_pause()) state_.wait(EventState::Held);
+  }
+}
+
+void Event::wait() {
+  wait_while_held();
+  if (known_state() == EventState::Submitted) queue_->wait(tick_);
+  if (known_state() == EventState::Failed) throw Error(error());
+}
+
+void Event::on(EventState state, Callback callback) {
+  this->state();
+  std::unique_lock lock(mutex_);
+  if (known_state() >= state) return post(std::move(callback));
+  listeners_.push_back({state, std::move(callback)});
+  // For a held event, the queue does this when it submits the command.
+  if (known_state() == EventState::Submitted && listeners_.size() == 1) {
+    lock.unlock();
+    queue_->poll_after(tick_);
+  }
+}
+
+void Event::settle(std::optional<Error> failure) {
+  QueueList resumable;
+  if (failure) {
+    fail(*failure, resumable);
+  } else {
+    advance(EventState::Complete, resumable);
+  }
+  Queue::resume(std::move(resumable));
+}
+
+// A device's clock is matched to the host's only roughly.
+EventTimes Event::times() const {
+  EventTimes times = host_times_;
+  times.started = std::max(timer_->start->nanoseconds(), times.submitted);
+  times.ended = times.started + timer_->elapsed().count();
+  return times;
+}
+
+EventState Event::hold_back(Queue& queue) {
+  if (known_state() != EventState::Held) return known_state();
+  const std::scoped_lock lock(mutex_);
+  const auto is_this = [&](const auto& other) { return other.get() == &queue; };
+  if (known_state() == EventState::Held && std::ranges::none_of(held_back_, is_this)) {
+    held_back_.push_back(queue.shared_from_this());
+  }
+  return known_state();
+}
+
+bool Event::advance(EventState state, QueueList& resumable) {
+  const std::scoped_lock lock(mutex_);
+  if (state_.exchange(state) == EventState::Held) state_.notify_all();
+  std::ranges::move(held_back_, std::back_inserter(resumable));
+  held_back_.clear();
+  if (listeners_.empty()) return false;
+
+  std::ranges::stable_sort(listeners_, {}, &Listener::state);
+  const auto later = std::ranges::upper_bound(listeners_, state, {}, &Listener::state);
+  for (Listener& listener : std::span(listeners_.begin(), later)) {
+    post(std::move(listener.callback));
+  }
+  listeners_.erase(listeners_.begin(), later);
+  return !listeners_.empty();
+}
+
+void Event::fail(const Error& error, QueueList& resumable) {
+  error_ = error;
+  advance(EventState::Failed, resumable);
+}
+
+void Event::post(Callback callback) {
+  ServiceThread::callbacks().post([self = shared_from_this(), callback = std::move(callback),
+                                   failed = known_state() == EventState::Failed] {
+    callback(failed ? &self->error() : nullptr);
+  });
+}
+
+}  // namespace plait::core

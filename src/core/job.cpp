@@ -1,0 +1,54 @@
+#include "core/job.hpp"
+
+namespace plait::core {
+namespace {
+
+void acquire_buffers(const Job& job, Channel& channel) {
+  for (const Job::Use& use : job.uses) {
+    use.buffer->storage().acquire(channel, use.site, use.range, use.access);
+  }
+}
+
+// Runs `work`, which submits commands, between two timestamps if `timed`.
+void submit_timed(Job& job, Channel& channel, TimerPool& timers, bool timed, const auto& work) {
+  if (!timed) return work();
+  job.timer = timers.borrow();
+  channel.submit(WriteTimestamp{job.timer->start.get()});
+  work();
+  channel.submit(WriteTimestamp{job.timer->end.get()});
+}
+
+}  // namespace
+
+// A kernel's time excludes moving its buffers. For a map or a migration, the moves are the command.
+void Job::submit(Channel& channel, TimerPool& timers, bool profiles) {
+  if (!code) {
+    return submit_timed(*this, channel, timers, profiles, [&] {
+      acquire_buffers(*this, channel);
+      if (command) channel.submit(*command);
+    });
+  }
+  acquire_buffers(*this, channel);
+  const Variants::Choice choice = code->choose(launch);
+  submit_timed(*this, channel, timers, profiles || choice.wants_time, [&] {
+    channel.submit(Dispatch{choice.code, launch.grid, launch.arguments, launch.bindings,
+                            launch.dynamic_local_bytes});
+  });
+  reports_time = choice.wants_time;
+  if (output.printer != nullptr) channel.submit(Printer::flush(output));
+}
+
+void Job::clear() {
+  code.reset();
+  launch.bindings.clear();
+  output = {};
+  command.reset();
+  uses.clear();
+  prerequisites.clear();
+  follows_earlier = precedes_later = is_doomed = reports_time = false;
+  event.reset();
+  awaited_streams.clear();
+  timer.reset();
+}
+
+}  // namespace plait::core

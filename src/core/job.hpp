@@ -1,0 +1,44 @@
+#pragma once
+
+#include "core/buffer.hpp"
+#include "core/event.hpp"
+#include "core/printer.hpp"
+#include "core/variants.hpp"
+
+namespace plait::core {
+
+// A command of a queue with all that it keeps alive. Jobs are reused, so that their lists keep
+// their capacity and an enqueue allocates nothing.
+struct Job {
+  struct Use {
+    std::shared_ptr<Buffer> buffer;
+    Sites site = 0;
+    Range range;  // In the buffer's storage.
+    Access access = Access::Read;
+  };
+
+  // What runs once the buffers are in place: a launch, a command or neither.
+  std::shared_ptr<Variants> code;
+  Launch launch;
+  Printer::Output output;
+  std::optional<Command> command;
+  Bytes pattern;  // Of a fill.
+  std::vector<Use> uses;
+
+  std::vector<std::shared_ptr<Event>> prerequisites;
+  bool follows_earlier = false;  // It must wait for all earlier jobs of its queue.
+  bool precedes_later = false;   // All later ones must wait for it.
+  bool is_doomed = false;        // One that it had to follow has failed.
+  std::shared_ptr<Event> event;
+
+  // Set by `submit`.
+  std::vector<std::shared_ptr<Stream>> awaited_streams;
+  TimerPool::Loan timer{nullptr, {}};
+  bool reports_time = false;
+  Tick tick = 0;
+
+  void submit(Channel& channel, TimerPool& timers, bool profiles);
+  void clear();
+};
+
+}  // namespace plait::core

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "core/buffer.hpp"
+#include "core/program.hpp"
+
+namespace plait::core {
+
+// A kernel and the arguments for its next launch. It may be copied, and launched from several
+// threads at once, but not while its arguments are being set.
+class Kernel {
+ public:
+  // One entry for each device that the kernel may run on. Throws InvalidArgument unless they all
+  // take the same parameters.
+  explicit Kernel(std::vector<std::shared_ptr<Variants>> code);
+
+  const KernelInfo& info() const { return code_.front()->kernel(); }
+  // The user's parameters, without the hidden ones.
+  std::span<const Parameter> parameters() const {
+    return std::span(info().parameters).first(arguments_.size());
+  }
+  // Null if the kernel was not built for `device`.
+  const std::shared_ptr<Variants>& code_on(const Device& device) const;
+
+  // The parameter must be of the matching kind, and `value` of its size.
+  void set_value(size_t index, ByteView value);
+  // The buffer may be null. The kernel does not keep it alive.
+  void set_buffer(size_t index, const std::shared_ptr<Buffer>& buffer);
+  void set_local_size(size_t index, uint64_t bytes);
+  void unset(size_t index) { arguments_[index].state = State::Unset; }
+
+  // Static and dynamic together, with the arguments as they are.
+  uint64_t local_memory_bytes(const Device& device) const;
+
+  // Writes the argument block and the local memory of `launch`. Throws InvalidArgument for an
+  // argument that is not set, and OutOfResources if the device has too little local memory.
+  void pack(const Device& device, Launch& launch) const;
+  // Null unless the argument is a buffer. Throws InvalidArgument if that has been destroyed.
+  std::shared_ptr<Buffer> buffer(size_t index) const;
+
+ private:
+  enum class State { Unset, Set, Bound };
+
+  struct Argument {
+    State state = State::Unset;
+    uint64_t local_bytes = 0;
+    std::weak_ptr<Buffer> buffer;
+  };
+
+  void lay_out_local_memory();
+
+  std::vector<std::shared_ptr<Variants>> code_;
+  std::vector<Argument> arguments_;
+  Bytes block_;
+  uint64_t dynamic_local_bytes_ = 0;
+};
+
+}  // namespace plait::core

@@ -1,0 +1,27 @@
+// One launch of a kernel, and the guard that says which variants may run it.
+#pragma once
+
+#include <vector>
+
+#include "device/commands.hpp"
+#include "device/launch_facts.hpp"
+
+namespace plait::core {
+
+struct Launch {
+  Grid grid;
+  Bytes arguments;
+  std::vector<Binding> bindings;
+  uint64_t dynamic_local_bytes = 0;
+
+  // As in LaunchFacts. `find_facts` derives them from the above.
+  bool small = false;
+  bool disjoint_buffers = false;
+  bool zero_global_offset = false;
+
+  void find_facts(const KernelInfo& kernel);
+  uint64_t integer_argument(const Parameter& parameter) const;
+  bool satisfies(const LaunchFacts& facts, const KernelInfo& kernel) const;
+};
+
+}  // namespace plait::core

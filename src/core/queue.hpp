@@ -1,0 +1,139 @@
+#pragma once
+
+#include <list>
+
+#include "core/job.hpp"
+#include "core/kernel.hpp"
+
+namespace plait::core {
+
+class ServiceThread;
+
+struct QueueOptions {
+  bool profiles = false;
+  // A command that is held does not hold up later ones, unless it is a barrier.
+  bool out_of_order = false;
+};
+
+// How one command is to be enqueued.
+struct Order {
+  std::span<Event* const> after;  // Of any queue or device.
+  bool blocking = false;          // Wait for the command, and throw if it fails.
+  bool wants_event = false;       // Otherwise the call returns null.
+};
+
+// One side of a copy: a buffer or, if that is null, host memory, which is read or written when the
+// copy runs.
+struct Region {
+  std::shared_ptr<Buffer> buffer;
+  std::byte* host = nullptr;
+  uint64_t offset = 0;
+  uint64_t row_pitch = 0;  // The pitches matter only where there are several rows or slices.
+  uint64_t slice_pitch = 0;
+};
+
+// The bytes from the first to the last that a copy of `extent` touches.
+Range bounds(const Region& region, const Size3& extent);
+
+enum class Destination { Device, Host };
+
+// Runs commands on one stream of one device. Any thread may call it. The caller has checked that
+// ranges lie within their buffers and that grids suit their kernels.
+//
+// A command goes to the stream at once, unless it waits for an event that is still held: then it is
+// held too. If such an event fails, so do the command and those that were already behind it. Work
+// goes on, and what it used is given up, whether or not anyone waits or keeps the queue.
+class Queue : public std::enable_shared_from_this<Queue> {
+  struct Private {};
+
+ public:
+  static std::shared_ptr<Queue> create(Device& device, const QueueOptions& options = {});
+  Queue(Private, Device& device, const QueueOptions& options);
+
+  Device& device() const { return channel_.device(); }
+  const QueueOptions& options() const { return options_; }
+
+  // The arguments are taken as they are now.
+  std::shared_ptr<Event> launch(const Kernel& kernel, const Grid& grid, const Order& order = {});
+  // `extent` is the bytes in a row, the rows and the slices.
+  std::shared_ptr<Event> copy(const Region& from, const Region& to, const Size3& extent,
+                              const Order& order = {});
+  std::shared_ptr<Event> fill(const std::shared_ptr<Buffer>& buffer, const Range& range,
+                              ByteView pattern, const Order& order = {});
+
+  // Where the host finds the buffer's first byte while it is mapped.
+  std::byte* map_address(const Buffer& buffer);
+  std::shared_ptr<Event> map(const std::shared_ptr<Buffer>& buffer, const Range& range,
+                             Access access, const Order& order = {});
+  // Takes what `map` took.
+  std::shared_ptr<Event> unmap(const std::shared_ptr<Buffer>& buffer, const Range& range,
+                               Access access, const Order& order = {});
+  // With Overwrite, the contents are given up.
+  std::shared_ptr<Event> migrate(std::span<const std::shared_ptr<Buffer>> buffers,
+                                 Destination destination, Access access, const Order& order = {});
+
+  // Does nothing, after the events of `order`.
+  std::shared_ptr<Event> skip(const Order& order);
+  // These complete after the events of `order` or, with none, after all earlier commands.
+  std::shared_ptr<Event> marker(const Order& order = {});
+  std::shared_ptr<Event> barrier(const Order& order = {});
+
+  // Waits for all earlier commands. Throws if the device failed.
+  void finish();
+
+ private:
+  friend class Event;
+
+  // Jobs move between lists without allocating. A new one is alone in its list.
+  using Jobs = std::list<Job>;
+  enum class Readiness { Ready, Blocked, Doomed };
+
+  Jobs new_job();
+  const Storage::Replica& use(Job& job, const std::shared_ptr<Buffer>& buffer, const Range& range,
+                              Access access);
+  void use_on_host(Job& job, const std::shared_ptr<Buffer>& buffer, const Range& range,
+                   Access access);
+  Place place(Job& job, const Region& region, const Size3& extent, Access access);
+  void bind_arguments(Job& job, const Kernel& kernel);
+  const Printer& printer();
+  std::shared_ptr<Event> enqueue(Jobs jobs, const Order& order);
+
+  // These need the lock.
+  Readiness readiness(const Job& job);
+  bool pauses_for_better_code(const Job& job);
+  void start(Jobs& from, Jobs::iterator job, QueueList& resumable);
+  void start_held(QueueList& resumable);
+  bool start_or_fail(Jobs::iterator job, Readiness state, QueueList& resumable);
+  void retire_front(const Error* failure);
+  void retire_finished();
+  void keep_tended();
+
+  // These take it.
+  static void resume(QueueList queues);
+  static void reclaim_memory();
+  void wait(Tick tick);
+  std::optional<Error> await(Tick tick);
+  void poll();
+  bool work_off_pause();
+  void visit(bool is_abandoned);
+
+  void poll_after(Tick tick);
+  void after(Tick tick, ServiceThread& thread, void (*task)(const std::shared_ptr<Queue>&));
+  void schedule_visit();
+
+  const QueueOptions options_;
+  TimerPool timers_;
+  std::optional<Printer> printer_;
+
+  std::mutex mutex_;
+  Jobs held_;
+  Jobs running_;  // By rising tick.
+  Jobs spare_;
+  Tick paused_until_ = 0;  // Not zero while a launch is held for better code.
+  Tick resumes_at_ = 0;
+  bool is_tended_ = false;
+  unsigned idle_visits_ = 0;
+  Channel channel_;  // Last, so that it waits for its work before anything else goes.
+};
+
+}  // namespace plait::core

@@ -1,0 +1,177 @@
+// Turns each kind of command into a job. Whatever may be slow or may fail for want of memory, such
+// as compiling and allocating, is done here, before the queue's lock is taken.
+#include "core/queue.hpp"
+
+namespace plait::core {
+namespace {
+
+// Memory that released buffers still hold for their last commands may be all that is missing.
+template <typename Allocate>
+decltype(auto) retry_after(void (*reclaim)(), const Allocate& allocate) {
+  try {
+    return allocate();
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::OutOfDeviceMemory &&
+        error.kind() != ErrorKind::OutOfHostMemory) {
+      throw;
+    }
+  }
+  reclaim();
+  return allocate();
+}
+
+Range in_storage(const Buffer& buffer, const Range& range) {
+  return {buffer.range().offset + range.offset, range.size};
+}
+
+// Users may copy between a buffer and the very host memory that it has adopted.
+bool copies_onto_itself(const Copy& copy) {
+  const auto address = [](const Place& place) -> std::byte* {
+    std::byte* start = place.memory != nullptr ? place.memory->host_address() : place.host;
+    return start != nullptr ? start + place.offset : nullptr;
+  };
+  return address(copy.from) != nullptr && address(copy.from) == address(copy.to) &&
+         copy.from.row_pitch == copy.to.row_pitch && copy.from.slice_pitch == copy.to.slice_pitch;
+}
+
+}  // namespace
+
+Range bounds(const Region& region, const Size3& extent) {
+  return {region.offset,
+          (extent[2] - 1) * region.slice_pitch + (extent[1] - 1) * region.row_pitch + extent[0]};
+}
+
+const Storage::Replica& Queue::use(Job& job, const std::shared_ptr<Buffer>& buffer,
+                                   const Range& range, Access access) {
+  const Storage::Replica& replica =
+      *retry_after(reclaim_memory, [&] { return &buffer->storage().replica_on(device()); });
+  job.uses.push_back({buffer, replica.site, in_storage(*buffer, range), access});
+  return replica;
+}
+
+void Queue::use_on_host(Job& job, const std::shared_ptr<Buffer>& buffer, const Range& range,
+                        Access access) {
+  map_address(*buffer);
+  job.uses.push_back({buffer, Storage::host_site, in_storage(*buffer, range), access});
+}
+
+const Printer& Queue::printer() {
+  const std::scoped_lock lock(mutex_);
+  if (!printer_) printer_.emplace(device());
+  return *printer_;
+}
+
+void Queue::bind_arguments(Job& job, const Kernel& kernel) {
+  const std::vector<Parameter>& parameters = job.code->kernel().parameters;
+  for (uint32_t index = 0; index < parameters.size(); ++index) {
+    if (parameters[index].role == ParameterRole::PrintBuffer) {
+      job.output = {&printer(), &job.code->module()};
+      job.launch.bindings.push_back(job.output.printer->binding(index));
+    } else if (const std::shared_ptr<Buffer> buffer = kernel.buffer(index)) {
+      const Access access = parameters[index].may_write ? Access::ReadWrite : Access::Read;
+      Memory* memory = use(job, buffer, {0, buffer->size()}, access).memory.get();
+      job.launch.bindings.push_back({index, memory, buffer->range().offset, buffer->size()});
+    }
+  }
+}
+
+std::shared_ptr<Event> Queue::launch(const Kernel& kernel, const Grid& grid, const Order& order) {
+  Jobs jobs = new_job();
+  Job& job = jobs.front();
+  job.code = kernel.code_on(device());
+  job.launch.grid = grid;
+  kernel.pack(device(), job.launch);
+  bind_arguments(job, kernel);
+  job.launch.find_facts(job.code->kernel());
+  job.code->prepare(job.launch);
+  return enqueue(std::move(jobs), order);
+}
+
+Place Queue::place(Job& job, const Region& region, const Size3& extent, Access access) {
+  Place place{.row_pitch = region.row_pitch, .slice_pitch = region.slice_pitch};
+  if (region.buffer) {
+    place.memory = use(job, region.buffer, bounds(region, extent), access).memory.get();
+    place.offset = region.buffer->range().offset + region.offset;
+  } else {
+    place.host = region.host + region.offset;
+  }
+  return place;
+}
+
+std::shared_ptr<Event> Queue::copy(const Region& from, const Region& to, const Size3& extent,
+                                   const Order& order) {
+  if (volume(extent) == 0) return skip(order);
+  Jobs jobs = new_job();
+  Job& job = jobs.front();
+  const bool leaves_gaps = bounds(to, extent).size != volume(extent);
+  const Copy copy{place(job, from, extent, Access::Read),
+                  place(job, to, extent, leaves_gaps ? Access::ReadWrite : Access::Overwrite),
+                  extent};
+  if (!copies_onto_itself(copy)) job.command = copy;
+  return enqueue(std::move(jobs), order);
+}
+
+std::shared_ptr<Event> Queue::fill(const std::shared_ptr<Buffer>& buffer, const Range& range,
+                                   ByteView pattern, const Order& order) {
+  if (range.size == 0) return skip(order);
+  Jobs jobs = new_job();
+  Job& job = jobs.front();
+  job.pattern.assign(pattern.begin(), pattern.end());
+  job.command = Fill{use(job, buffer, range, Access::Overwrite).memory.get(),
+                     in_storage(*buffer, range).offset, range.size, job.pattern};
+  return enqueue(std::move(jobs), order);
+}
+
+std::byte* Queue::map_address(const Buffer& buffer) {
+  return retry_after(reclaim_memory, [&] { return buffer.storage().host_address(device()); }) +
+         buffer.range().offset;
+}
+
+std::shared_ptr<Event> Queue::map(const std::shared_ptr<Buffer>& buffer, const Range& range,
+                                  Access access, const Order& order) {
+  Jobs jobs = new_job();
+  use_on_host(jobs.front(), buffer, range, access);
+  return enqueue(std::move(jobs), order);
+}
+
+std::shared_ptr<Event> Queue::unmap(const std::shared_ptr<Buffer>& buffer, const Range& range,
+                                    Access access, const Order& order) {
+  if (access == Access::Read) return skip(order);
+  Jobs jobs = new_job();
+  use_on_host(jobs.front(), buffer, range, Access::Overwrite);
+  // A buffer that only ever stages transfers takes no device memory.
+  if (buffer->storage().has_replica_on(device())) use(jobs.front(), buffer, range, Access::Read);
+  return enqueue(std::move(jobs), order);
+}
+
+std::shared_ptr<Event> Queue::migrate(std::span<const std::shared_ptr<Buffer>> buffers,
+                                      Destination destination, Access access, const Order& order) {
+  Jobs jobs = new_job();
+  for (const std::shared_ptr<Buffer>& buffer : buffers) {
+    if (destination == Destination::Host) {
+      use_on_host(jobs.front(), buffer, {0, buffer->size()}, access);
+    } else {
+      use(jobs.front(), buffer, {0, buffer->size()}, access);
+    }
+  }
+  return enqueue(std::move(jobs), order);
+}
+
+std::shared_ptr<Event> Queue::skip(const Order& order) {
+  return enqueue(new_job(), order);
+}
+
+std::shared_ptr<Event> Queue::marker(const Order& order) {
+  Jobs jobs = new_job();
+  jobs.front().follows_earlier = order.after.empty();
+  return enqueue(std::move(jobs), order);
+}
+
+std::shared_ptr<Event> Queue::barrier(const Order& order) {
+  Jobs jobs = new_job();
+  jobs.front().follows_earlier = order.after.empty();
+  jobs.front().precedes_later = true;
+  return enqueue(std::move(jobs), order);
+}
+
+}  // namespace plait::core

@@ -1,0 +1,142 @@
+// Notices that jobs have finished, completes their events and lets go of what they used.
+//
+// Usually a waiting or enqueuing thread does that in passing. For the rest, the housekeeping thread
+// visits each queue that is in use on a timer, so that no enqueue has to wake it.
+#include <algorithm>
+
+#include "core/queue.hpp"
+#include "core/service_thread.hpp"
+
+namespace plait::core {
+namespace {
+
+using VisitPeriod = std::chrono::duration<int64_t, std::ratio<5, 1000>>;
+constexpr unsigned idle_visits_before_rest = 100;
+constexpr size_t most_spare_jobs = 4096;
+
+struct Registry {
+  std::mutex mutex;
+  std::vector<std::weak_ptr<Queue>> queues;
+};
+
+Registry& registry() {
+  static Registry instance;
+  return instance;
+}
+
+}  // namespace
+
+std::shared_ptr<Queue> Queue::create(Device& device, const QueueOptions& options) {
+  auto queue = std::make_shared<Queue>(Private(), device, options);
+  const std::scoped_lock lock(registry().mutex);
+  std::erase_if(registry().queues, [](const auto& other) { return other.expired(); });
+  registry().queues.push_back(queue);
+  return queue;
+}
+
+void Queue::reclaim_memory() {
+  std::unique_lock registry_lock(registry().mutex);
+  const std::vector<std::weak_ptr<Queue>> queues = registry().queues;
+  registry_lock.unlock();
+  for (const std::weak_ptr<Queue>& weak : queues) {
+    const std::shared_ptr<Queue> queue = weak.lock();
+    if (!queue) continue;
+    std::unique_lock lock(queue->mutex_);
+    const Tick tick = queue->channel_.last_tick();
+    lock.unlock();
+    queue->await(tick);
+  }
+}
+
+void Queue::retire_front(const Error* failure) {
+  Job& job = running_.front();
+  if (job.reports_time && failure == nullptr) job.code->report_time(job.timer->elapsed());
+  if (job.event) {
+    QueueList none;  // Nothing is held back by a submitted event.
+    if (failure != nullptr) {
+      job.event->fail(*failure, none);
+    } else {
+      if (options_.profiles) job.event->timer_ = std::move(job.timer);
+      job.event->advance(EventState::Complete, none);
+    }
+  }
+  job.clear();
+  spare_.splice(spare_.begin(), running_, running_.begin());
+  if (spare_.size() > most_spare_jobs) spare_.pop_back();
+}
+
+void Queue::retire_finished() {
+  while (!running_.empty()) {
+    try {
+      if (!channel_.stream()->wait(running_.front().tick, {})) return;
+      retire_front(nullptr);
+    } catch (const Error& failure) {
+      retire_front(&failure);
+    }
+  }
+}
+
+void Queue::poll() {
+  const std::scoped_lock lock(mutex_);
+  retire_finished();
+}
+
+std::optional<Error> Queue::await(Tick tick) {
+  try {
+    channel_.stream()->wait(tick, Stream::forever);
+    const std::scoped_lock lock(mutex_);
+    while (!running_.empty() && running_.front().tick <= tick) retire_front(nullptr);
+    return std::nullopt;
+  } catch (const Error& failure) {
+    poll();
+    return failure;
+  }
+}
+
+void Queue::wait(Tick tick) {
+  if (const std::optional<Error> failure = await(tick)) throw Error(*failure);
+}
+
+// The back end's thread must not become the queue's last owner: it would destroy its own stream.
+void Queue::after(Tick tick, ServiceThread& thread, void (*task)(const std::shared_ptr<Queue>&)) {
+  channel_.stream()->notify(tick, [weak = weak_from_this(), &thread, task](const Error*) {
+    thread.post([weak, task] {
+      if (const std::shared_ptr<Queue> queue = weak.lock()) task(queue);
+    });
+  });
+}
+
+void Queue::poll_after(Tick tick) {
+  after(tick, ServiceThread::callbacks(),
+        [](const std::shared_ptr<Queue>& queue) { queue->poll(); });
+}
+
+void Queue::keep_tended() {
+  idle_visits_ = 0;
+  if (is_tended_) return;
+  schedule_visit();
+  is_tended_ = true;
+}
+
+// The pending visit keeps the queue alive. All queues are visited at the same moments.
+void Queue::schedule_visit() {
+  const auto due = std::chrono::floor<VisitPeriod>(ServiceThread::Clock::now()) + VisitPeriod(1);
+  ServiceThread::housekeeping().post_at(
+      due, [self = shared_from_this()] { self->visit(self.use_count() == 1); });
+}
+
+void Queue::visit(bool is_abandoned) {
+  // Whoever has the lock is tending the queue, and should not be made to wake this thread.
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (lock) {
+    retire_finished();
+    const bool is_idle = running_.empty() && paused_until_ == 0;
+    if (is_idle && (is_abandoned || ++idle_visits_ > idle_visits_before_rest)) {
+      is_tended_ = false;
+      return;
+    }
+  }
+  schedule_visit();
+}
+
+}  // namespace plait::core

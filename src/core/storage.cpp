@@ -1,0 +1,106 @@
+#include "core/storage.hpp"
+
+#include <bit>
+#include <limits>
+
+namespace plait::core {
+
+Storage::Storage(uint64_t size, std::byte* host) : size_(size), host_(host) {
+  if (host != nullptr) residency_.emplace(size, host_site);
+}
+
+const Storage::Replica& Storage::replica_on(Device& device) {
+  const Replica* first = first_replica_.load(std::memory_order_acquire);
+  if (first != nullptr && first->device == &device) return *first;
+  const std::scoped_lock lock(mutex_);
+  const Replica* found = find_replica(device);
+  return found != nullptr ? *found : add_replica(device);
+}
+
+std::byte* Storage::host_address(Device& allocator) {
+  if (allocator.info().shares_host_memory) replica_on(allocator);
+  const std::scoped_lock lock(mutex_);
+  ensure_host_copy(allocator);
+  return host_;
+}
+
+bool Storage::has_replica_on(const Device& device) {
+  const std::scoped_lock lock(mutex_);
+  return find_replica(device) != nullptr;
+}
+
+const Storage::Replica* Storage::find_replica(const Device& device) const {
+  const auto found = std::ranges::find(replicas_, &device, &Replica::device);
+  return found != replicas_.end() ? &*found : nullptr;
+}
+
+const Storage::Replica& Storage::add_replica(Device& device) {
+  if (replicas_.size() + 1 == std::numeric_limits<Sites>::digits) {
+    fail(ErrorKind::Unsupported, "A buffer can be used on at most {} devices.", replicas_.size());
+  }
+  std::unique_ptr<Memory> memory = host_ != nullptr ? device.adopt({host_, size_}) : nullptr;
+  if (!memory) memory = device.allocate(size_, MemoryKind::Device);
+  std::byte* address = memory->host_address();
+  const bool is_host_copy = address != nullptr && (host_ == nullptr || host_ == address);
+  const Sites site = is_host_copy ? host_site : host_site << (replicas_.size() + 1);
+  replicas_.push_back({&device, std::move(memory), site});
+  if (is_host_copy) host_ = address;
+  first_replica_.store(&replicas_.front(), std::memory_order_release);
+  return replicas_.back();
+}
+
+void Storage::ensure_host_copy(Device& allocator) {
+  if (host_ != nullptr) return;
+  staging_ = {&allocator, allocator.allocate(size_, MemoryKind::Host)};
+  host_ = staging_.memory->host_address();
+}
+
+void Storage::acquire(Channel& channel, Sites site, const Range& range, Access access) {
+  const std::scoped_lock lock(mutex_);
+  if (!moves_.empty()) await_moves(channel);
+  if (!residency_) residency_.emplace(size_, site);
+  const Sites everywhere = residency_->uniform_sites();
+  if (everywhere == site || (access == Access::Read && (everywhere & site) != 0)) return;
+  residency_->update(range, [&](const Range& piece, Sites& current) {
+    if (access != Access::Overwrite) fetch(channel, site, piece, current);
+    if (access != Access::Read) current = site;
+  });
+}
+
+void Storage::await_moves(Channel& channel) {
+  std::erase_if(moves_, [&](const Move& move) {
+    const std::shared_ptr<Stream> stream = move.stream.lock();
+    if (stream == channel.stream()) return false;
+    if (!stream || stream->wait(move.tick, {})) return true;
+    channel.wait_for(stream, move.tick);
+    return false;
+  });
+}
+
+void Storage::fetch(Channel& channel, Sites site, const Range& range, Sites& current) {
+  if ((current & site) != 0) return;
+  if ((current & host_site) == 0) {
+    ensure_host_copy(channel.device());
+    transfer(channel, std::bit_floor(current), host_site, range);
+    current |= host_site;
+  }
+  if (site != host_site) transfer(channel, host_site, site, range);
+  current |= site;
+}
+
+void Storage::transfer(Channel& channel, Sites from, Sites to, const Range& range) {
+  const bool uploads = from == host_site;
+  const Replica& replica = *std::ranges::find(replicas_, uploads ? to : from, &Replica::site);
+  const Place on_device{.memory = replica.memory.get(), .offset = range.offset};
+  // A device copies fastest when it knows the host memory as its own.
+  const Place on_host = staging_.device == replica.device
+                            ? Place{.memory = staging_.memory.get(), .offset = range.offset}
+                            : Place{.host = host_ + range.offset};
+  channel.submit_on(*replica.device, {.from = uploads ? on_host : on_device,
+                                      .to = uploads ? on_device : on_host,
+                                      .extent = {range.size, 1, 1}});
+  // The channel has waited for all earlier moves, so this one stands for them too.
+  moves_.assign(1, {channel.stream(), channel.last_tick()});
+}
+
+}  // namespace plait::core

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <atomic>
+#include <list>
+#include <mutex>
+#include <optional>
+
+#include "core/channel.hpp"
+#include "core/residency.hpp"
+
+namespace plait::core {
+
+enum class Access {
+  Read,
+  ReadWrite,
+  Overwrite,  // Every byte is written, so the old contents need not be fetched.
+};
+
+// The bytes of a buffer and its sub-buffers: a copy on each device that has used them, one on the
+// host if that was needed, and the knowledge of which copies are current.
+//
+// Data moves between devices by way of the host's copy. A device that can work in host memory has
+// no other. Only those moves are ordered here; ordering the commands themselves is the user's task.
+class Storage {
+ public:
+  static constexpr Sites host_site = 1;
+
+  struct Replica {
+    Device* device = nullptr;
+    std::unique_ptr<Memory> memory;
+    Sites site = 0;
+  };
+
+  // With `host`, that memory holds the contents and is the host's copy.
+  Storage(uint64_t size, std::byte* host);
+
+  // These two allocate at their first call. What they return lasts as long as the storage.
+  const Replica& replica_on(Device& device);
+  std::byte* host_address(Device& allocator);
+
+  bool has_replica_on(const Device& device);
+
+  // Submits what must run before `range` is accessed at `site` by the channel's next command.
+  void acquire(Channel& channel, Sites site, const Range& range, Access access);
+
+ private:
+  // A copy that was submitted, and that commands on other streams know nothing of.
+  struct Move {
+    std::weak_ptr<Stream> stream;
+    Tick tick = 0;
+  };
+
+  const Replica* find_replica(const Device& device) const;
+  const Replica& add_replica(Device& device);
+  void ensure_host_copy(Device& allocator);
+  void await_moves(Channel& channel);
+  void fetch(Channel& channel, Sites site, const Range& range, Sites& current);
+  void transfer(Channel& channel, Sites from, Sites to, const Range& range);
+
+  const uint64_t size_;
+  std::atomic<const Replica*> first_replica_ = nullptr;  // To be found without the lock.
+  std::mutex mutex_;
+  std::byte* host_;
+  Replica staging_;  // The host's copy, if it is neither the user's nor a device's.
+  std::list<Replica> replicas_;
+  std::optional<Residency> residency_;  // Empty while the contents are undefined.
+  std::vector<Move> moves_;
+};
+
+}  // namespace plait::core

@@ -1,0 +1,43 @@
+// A record is a list of 64-bit words. The cache verifies its entries and keeps builds apart, so
+// what is read here is what `store` wrote.
+#include "core/variant_record.hpp"
+
+#include <cstring>
+
+namespace plait::core {
+
+VariantRecord VariantRecord::load(const DiskCache& cache, const Digest& key) {
+  const std::optional<Bytes> entry = cache.find(key);
+  if (!entry) return {};
+  std::vector<uint64_t> words(entry->size() / sizeof(uint64_t));
+  std::memcpy(words.data(), entry->data(), words.size() * sizeof(uint64_t));
+  size_t position = 0;
+  const auto next = [&] { return words.at(position++); };
+
+  VariantRecord record{.compile_time = std::chrono::nanoseconds(next())};
+  while (position < words.size()) {
+    LaunchFacts facts{.small = next() != 0,
+                      .disjoint_buffers = next() != 0,
+                      .zero_global_offset = next() != 0,
+                      .local_size = Size3{next(), next(), next()}};
+    facts.constants.resize(next());
+    for (auto& constant : facts.constants) constant = {static_cast<uint32_t>(next()), next()};
+    record.variants.push_back(std::move(facts));
+  }
+  return record;
+}
+
+void VariantRecord::store(const DiskCache& cache, const Digest& key) const {
+  std::vector<uint64_t> words{static_cast<uint64_t>(compile_time.count())};
+  for (const LaunchFacts& facts : variants) {
+    const auto [x, y, z] = facts.local_size.value();
+    words.insert(words.end(), {facts.small, facts.disjoint_buffers, facts.zero_global_offset, x, y,
+                               z, facts.constants.size()});
+    for (const auto& [parameter, bits] : facts.constants) {
+      words.insert(words.end(), {parameter, bits});
+    }
+  }
+  cache.store(key, std::as_bytes(std::span(words)));
+}
+
+}  // namespace plait::core

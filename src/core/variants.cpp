@@ -1,0 +1,237 @@
+#include "core/variants.hpp"
+
+#include <algorithm>
+
+#include "base/log.hpp"
+#include "base/options.hpp"
+#include "core/service_thread.hpp"
+
+namespace plait::core {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+using Duration = Variants::Duration;
+
+// Shorter launches are mostly overhead, which no variant removes.
+constexpr Duration shortest_launch_to_improve = 5us;
+// Holding back shorter launches could leave the device idle.
+constexpr Duration shortest_launch_to_hold = 200us;
+// One launch is timed for about this much running, or else once in so many.
+constexpr Duration timing_period = 1ms;
+constexpr uint64_t most_launches_untimed = 1024;
+constexpr uint64_t launches_untimed_at_first = 16;
+// A process that finds its code in the cache cannot tell that compiling it was slow.
+constexpr Duration compile_time_to_remember = 50ms;
+
+// How long a kernel must have run to be worth compiling again. A quick compile is a cheap bet and
+// is made early; one of a second or more must be matched in full.
+Duration time_to_repay(Duration compile_time, size_t attempts) {
+  const double share = std::min(1.0, std::chrono::duration<double>(compile_time).count());
+  const auto first = std::max<Duration>(1ms, duration_cast<Duration>(compile_time * share));
+  return first * (1 + attempts * attempts);
+}
+
+}  // namespace
+
+VariantMode configured_variant_mode() {
+  const std::string& name = options().variants;
+  if (name == "auto") return VariantMode::Auto;
+  if (name == "never") return VariantMode::Never;
+  if (name == "always") return VariantMode::Always;
+  fail(ErrorKind::InvalidArgument, "PLAIT_VARIANTS is '{}', but must be auto, never or always.",
+       name);
+}
+
+Variants::Variants(Device& device, std::shared_ptr<const Module> module, size_t kernel,
+                   VariantMode mode)
+    : device_(device),
+      module_(std::move(module)),
+      kernel_(kernel),
+      mode_(mode),
+      may_load_in_prepare_(mode == VariantMode::Always),
+      history_(this->kernel(), mode == VariantMode::Always ? 1 : 2) {}
+
+Size3 Variants::choose_local_size(const Size3& global_size) {
+  if (kernel().required_local_size) return *kernel().required_local_size;
+  const Code& code = generic(true);
+  const std::scoped_lock lock(mutex_);
+  if (global_size != last_global_size_) {
+    last_local_size_ = code.choose_local_size(global_size);
+    last_global_size_ = global_size;
+  }
+  return last_local_size_;
+}
+
+const Code& Variants::generic(bool small) {
+  if (const Code* code = ready_generic_[small].load(std::memory_order_acquire)) return *code;
+  const std::scoped_lock compiling(generic_mutex_);
+  if (generic_[small]) return *generic_[small];
+
+  const bool is_first = !generic_[!small];
+  std::unique_ptr<Code> code = compile({.small = small});
+  if (is_first && mode_ == VariantMode::Auto) {
+    VariantRecord record = VariantRecord::load(DiskCache::shared(), record_key());
+    const std::scoped_lock lock(mutex_);
+    if (compile_time_ > std::max(record.compile_time, compile_time_to_remember)) {
+      record.compile_time = compile_time_;
+      record.store(DiskCache::shared(), record_key());
+    }
+    compile_time_ = std::max(compile_time_, record.compile_time);
+    remembered_ = std::move(record.variants);
+    may_load_in_prepare_ = !remembered_.empty();
+  }
+  generic_[small] = std::move(code);
+  ready_generic_[small].store(generic_[small].get(), std::memory_order_release);
+  return *generic_[small];
+}
+
+std::unique_ptr<Code> Variants::compile(const LaunchFacts& facts) {
+  const Clock::time_point start = Clock::now();
+  std::unique_ptr<Code> code = device_.load(*module_, kernel_, facts);
+  const Duration time = Clock::now() - start;
+  log(LogLevel::Detail, "Loaded {} of the kernel '{}' for {} in {:.1f} ms.",
+      facts.local_size ? "a variant" : "the generic code", kernel().name, device_.info().name,
+      std::chrono::duration<double, std::milli>(time).count());
+  const std::scoped_lock lock(mutex_);
+  compile_time_ = std::max(compile_time_, time);
+  return code;
+}
+
+// The generic code can run any launch, so a failure here costs only speed.
+void Variants::add_variant(const LaunchFacts& facts) {
+  try {
+    std::unique_ptr<Code> code = compile(facts);
+    if (code->info().max_group_items < volume(facts.local_size.value())) {
+      fail(ErrorKind::OutOfResources, "Its groups would need too many registers.");
+    }
+    const std::scoped_lock lock(mutex_);
+    const auto place = std::ranges::find_if(
+        variants_, [&](const Variant& other) { return rank(other.facts) <= rank(facts); });
+    variants_.insert(place, {facts, std::move(code)});
+  } catch (const std::exception& error) {
+    log(LogLevel::Warning, "A variant of the kernel '{}' is not used: {}", kernel().name,
+        error.what());
+    const std::scoped_lock lock(mutex_);
+    attempts_ = limit;
+  }
+}
+
+Digest Variants::record_key() const {
+  const DeviceInfo& info = device_.info();
+  return module_->digest.with("variants").with(kernel_).with(info.backend).with(info.name);
+}
+
+void Variants::remember(const LaunchFacts& facts) {
+  VariantRecord record = VariantRecord::load(DiskCache::shared(), record_key());
+  {
+    const std::scoped_lock lock(mutex_);
+    if (std::ranges::find(variants_, facts, &Variant::facts) == variants_.end()) return;
+    record.compile_time = compile_time_;
+  }
+  std::erase(record.variants, facts);
+  if (record.variants.size() == limit) record.variants.erase(record.variants.begin());
+  record.variants.push_back(facts);
+  record.store(DiskCache::shared(), record_key());
+}
+
+const Variants::Variant* Variants::find_best(const Launch& launch) const {
+  const auto best = std::ranges::find_if(
+      variants_, [&](const Variant& variant) { return launch.satisfies(variant.facts, kernel()); });
+  return best != variants_.end() ? &*best : nullptr;
+}
+
+void Variants::prepare(const Launch& launch) {
+  generic(launch.small);
+  if (!may_load_in_prepare_.load(std::memory_order_relaxed)) return;
+  std::unique_lock lock(mutex_);
+  if (const std::optional<LaunchFacts> facts = take_facts_to_load(launch)) {
+    ++attempts_;
+    lock.unlock();
+    add_variant(*facts);
+  }
+}
+
+std::optional<LaunchFacts> Variants::take_facts_to_load(const Launch& launch) {
+  if (attempts_ >= limit) return std::nullopt;
+  const Variant* loaded = find_best(launch);
+  const unsigned loaded_rank = loaded != nullptr ? rank(loaded->facts) : 0;
+  if (mode_ == VariantMode::Always) {
+    const LaunchFacts& wanted = history_.observe(launch);
+    return rank(wanted) > loaded_rank ? std::optional(wanted) : std::nullopt;
+  }
+  const auto use = [&](const LaunchFacts& facts) {
+    return launch.satisfies(facts, kernel()) ? rank(facts) : 0;
+  };
+  const auto best = std::ranges::max_element(remembered_, {}, use);
+  if (best == remembered_.end() || use(*best) <= loaded_rank) return std::nullopt;
+  LaunchFacts facts = std::move(*best);
+  remembered_.erase(best);
+  may_load_in_prepare_ = !remembered_.empty();
+  return facts;
+}
+
+Variants::Choice Variants::choose(const Launch& launch) {
+  Choice choice{.code = &generic(launch.small)};
+  if (mode_ == VariantMode::Never) return choice;
+  const std::scoped_lock lock(mutex_);
+  const Variant* best = find_best(launch);
+  if (best != nullptr) choice.code = best->code.get();
+  if (mode_ == VariantMode::Always) return choice;
+
+  const LaunchFacts& wanted = history_.observe(launch);
+  could_improve_ = attempts_ < limit && (best == nullptr || rank(wanted) > rank(best->facts));
+  if (could_improve_ && !compiling_) choice.wants_time = count_launch(launch, wanted);
+  update_expectation();
+  return choice;
+}
+
+// Returns whether to time the launch.
+bool Variants::count_launch(const Launch& launch, const LaunchFacts& wanted) {
+  if (launch_time_ >= shortest_launch_to_improve) time_spent_ += *launch_time_;
+  if (time_spent_ != 0ns && time_spent_ >= time_to_repay(compile_time_, attempts_)) {
+    compile_in_background(wanted);
+    return false;
+  }
+  const uint64_t items = volume(launch.grid.global_size);
+  if (launches_until_timing_ != 0 && items / 2 <= most_items_timed_) {
+    --launches_until_timing_;
+    return false;
+  }
+  most_items_timed_ = std::max(most_items_timed_, items);
+  launches_until_timing_ = launches_untimed_at_first;
+  return true;
+}
+
+void Variants::report_time(Duration time) {
+  const std::scoped_lock lock(mutex_);
+  launch_time_ = time;
+  launches_until_timing_ =
+      time < shortest_launch_to_improve ? most_launches_untimed : timing_period / time;
+  update_expectation();
+}
+
+void Variants::compile_in_background(const LaunchFacts& facts) {
+  ServiceThread& thread = ServiceThread::compiler();
+  thread.post_at(Clock::now(), [weak = weak_from_this(), facts, &thread] {
+    const std::shared_ptr<Variants> self = weak.lock();
+    if (!self) return;
+    // A GPU's driver is torn down at exit, whoever is inside it.
+    if (self->device_.info().kind == DeviceKind::Cpu) thread.let_exit_abandon_task();
+    self->add_variant(facts);
+    self->remember(facts);
+    const std::scoped_lock lock(self->mutex_);
+    self->compiling_ = self->could_improve_ = false;
+    self->update_expectation();
+  });
+  compiling_ = true;
+  time_spent_ = 0ns;
+  ++attempts_;
+}
+
+void Variants::update_expectation() {
+  const bool is_slow = launch_time_.value_or(Duration::max()) >= shortest_launch_to_hold;
+  expects_better_code_.store(could_improve_ && is_slow, std::memory_order_relaxed);
+}
+
+}  // namespace plait::core

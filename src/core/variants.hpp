@@ -1,0 +1,100 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <mutex>
+
+#include "core/launch_history.hpp"
+#include "core/variant_record.hpp"
+#include "device/device.hpp"
+
+namespace plait::core {
+
+enum class VariantMode { Auto, Never, Always };
+
+// As PLAIT_VARIANTS says. Throws InvalidArgument for an unknown value.
+VariantMode configured_variant_mode();
+
+// The compiled forms of one kernel on one device, and the policy that adds to them.
+//
+// Generic code is compiled when first needed. Launches that better code could serve are timed now
+// and then, and once they add up to enough, that code is compiled in the background. Code lasts as
+// long as this object.
+class Variants : public std::enable_shared_from_this<Variants> {
+ public:
+  using Duration = std::chrono::nanoseconds;
+
+  // Not counting generic code.
+  static constexpr size_t limit = 16;
+
+  struct Choice {
+    const Code* code = nullptr;
+    bool wants_time = false;  // The caller should time this launch and call `report_time`.
+  };
+
+  Variants(Device& device, std::shared_ptr<const Module> module, size_t kernel, VariantMode mode);
+
+  Device& device() const { return device_; }
+  const Module& module() const { return *module_; }
+  const KernelInfo& kernel() const { return module_->kernels[kernel_]; }
+
+  // These two are the same for all variants, and may compile the generic one.
+  const CodeInfo& code_info() { return generic(true).info(); }
+  Size3 choose_local_size(const Size3& global_size);
+
+  // Does all compiling that `launch` has to wait for.
+  void prepare(const Launch& launch);
+  // The best code for a prepared launch that is about to be submitted.
+  Choice choose(const Launch& launch);
+  void report_time(Duration time);
+
+  // Whether a launch would likely run faster if it were submitted a little later.
+  bool expects_better_code() const { return expects_better_code_.load(std::memory_order_relaxed); }
+
+ private:
+  struct Variant {
+    LaunchFacts facts;
+    std::unique_ptr<Code> code;
+  };
+
+  const Code& generic(bool small);
+  std::unique_ptr<Code> compile(const LaunchFacts& facts);
+  void add_variant(const LaunchFacts& facts);
+  void remember(const LaunchFacts& facts);
+  Digest record_key() const;
+
+  // These need `mutex_`.
+  const Variant* find_best(const Launch& launch) const;
+  std::optional<LaunchFacts> take_facts_to_load(const Launch& launch);
+  bool count_launch(const Launch& launch, const LaunchFacts& wanted);
+  void compile_in_background(const LaunchFacts& facts);
+  void update_expectation();
+
+  Device& device_;
+  const std::shared_ptr<const Module> module_;
+  const size_t kernel_;
+  const VariantMode mode_;
+
+  std::mutex generic_mutex_;                               // Held while compiling generic code.
+  std::array<std::unique_ptr<Code>, 2> generic_;           // By `small`.
+  std::array<std::atomic<const Code*>, 2> ready_generic_;  // The same, to be read without a lock.
+  std::atomic<bool> may_load_in_prepare_;
+  std::atomic<bool> expects_better_code_ = false;
+
+  std::mutex mutex_;
+  std::vector<Variant> variants_;        // By falling rank.
+  std::vector<LaunchFacts> remembered_;  // Compiled by an earlier process, and not yet loaded.
+  size_t attempts_ = 0;                  // Variants begun. A failure uses up all.
+  bool compiling_ = false;
+  LaunchHistory history_;
+  bool could_improve_ = false;  // Of the last launch.
+  Duration compile_time_{0};
+  std::optional<Duration> launch_time_;
+  Duration time_spent_{0};  // In launches that could improve, since the last compile began.
+  uint64_t launches_until_timing_ = 0;
+  uint64_t most_items_timed_ = 0;
+  Size3 last_global_size_{0, 0, 0};
+  Size3 last_local_size_{};
+};
+
+}  // namespace plait::core
