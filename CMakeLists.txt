@@ -16,6 +16,7 @@ include(cmake/Settings.cmake)
 include(cmake/Dependencies.cmake)
 
 add_subdirectory(src)
+include(cmake/Install.cmake)
 
 if(PLAIT_BUILD_TESTS)
   enable_testing()

@@ -1,6 +1,5 @@
 #include "core/buffer.hpp"
 
-#include "base/log.hpp"
 #include "core/service_thread.hpp"
 
 namespace plait::core {
@@ -18,13 +17,7 @@ Buffer::Buffer(std::shared_ptr<Buffer> parent, const Range& range)
 
 Buffer::~Buffer() {
   storage_.reset();  // A callback may free the host memory that devices have adopted.
-  try {
-    for (; !callbacks_.empty(); callbacks_.pop_back()) {
-      ServiceThread::callbacks().post(std::move(callbacks_.back()));
-    }
-  } catch (const std::exception& error) {
-    write_log(error.what());
-  }
+  post_destructor_callbacks(std::move(callbacks_));
 }
 
 void Buffer::on_destruction(std::function<void()> callback) {

@@ -32,7 +32,8 @@ void Event::on(EventState state, Callback callback) {
   this->state();
   std::unique_lock lock(mutex_);
   if (known_state() >= state) return post(std::move(callback));
-  listeners_.push_back({state, std::move(callback)});
+  listeners_.insert(std::ranges::upper_bound(listeners_, state, {}, &Listener::state),
+                    {state, std::move(callback)});
   // For a held event, the queue does this when it submits the command.
   if (known_state() == EventState::Submitted && listeners_.size() == 1) {
     lock.unlock();
@@ -75,7 +76,6 @@ bool Event::advance(EventState state, QueueList& resumable) {
   held_back_.clear();
   if (listeners_.empty()) return false;
 
-  std::ranges::stable_sort(listeners_, {}, &Listener::state);
   const auto later = std::ranges::upper_bound(listeners_, state, {}, &Listener::state);
   for (Listener& listener : std::span(listeners_.begin(), later)) {
     post(std::move(listener.callback));

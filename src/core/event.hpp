@@ -76,7 +76,7 @@ class Event : public std::enable_shared_from_this<Event> {
   TimerPool::Loan timer_{nullptr, {}};
 
   std::mutex mutex_;
-  std::vector<Listener> listeners_;
+  std::vector<Listener> listeners_;  // By rising state.
   QueueList held_back_;
 };
 

@@ -138,4 +138,14 @@ void ServiceThread::after_fork_in_child() {
   }
 }
 
+void post_destructor_callbacks(std::vector<ServiceThread::Task> callbacks) noexcept {
+  try {
+    for (; !callbacks.empty(); callbacks.pop_back()) {
+      ServiceThread::callbacks().post(std::move(callbacks.back()));
+    }
+  } catch (const std::exception& error) {
+    write_log(error.what());
+  }
+}
+
 }  // namespace plait::core

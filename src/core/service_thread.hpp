@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <mutex>
+#include <vector>
 
 namespace plait::core {
 
@@ -51,5 +52,8 @@ class ServiceThread {
   bool paused_ = false;
   bool closed_ = false;
 };
+
+// Has the callback thread run them, the latest first.
+void post_destructor_callbacks(std::vector<ServiceThread::Task> callbacks) noexcept;
 
 }  // namespace plait::core

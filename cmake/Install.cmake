@@ -1,0 +1,32 @@
+# The installed tree, which can be moved: no file in it names its prefix. The build tree gets the
+# same ICD and pkg-config files.
+include(CMakePackageConfigHelpers)
+
+# What a program links in order to use OpenCL. The loader then finds the driver at run time.
+add_library(plait_opencl_api INTERFACE)
+add_library(plait::opencl ALIAS plait_opencl_api)
+set_target_properties(plait_opencl_api PROPERTIES EXPORT_NAME opencl)
+target_link_libraries(plait_opencl_api INTERFACE $<INSTALL_INTERFACE:OpenCL::OpenCL>)
+target_include_directories(plait_opencl_api INTERFACE $<INSTALL_INTERFACE:include>)
+
+# A loader passes the line of an ICD file to dlopen, which looks for a bare name on the library
+# path. The build tree stays where it is, so there the path is written out.
+file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/etc/OpenCL/vendors/plait.icd
+  CONTENT "$<TARGET_FILE:plait-opencl>\n")
+file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/to_install/plait.icd
+  CONTENT "$<TARGET_FILE_NAME:plait-opencl>\n")
+
+configure_file(${CMAKE_CURRENT_LIST_DIR}/plait-opencl.pc.in lib/pkgconfig/plait-opencl.pc @ONLY)
+write_basic_package_version_file(to_install/plait-config-version.cmake
+  COMPATIBILITY SameMinorVersion)
+
+install(TARGETS plait-opencl LIBRARY DESTINATION lib)
+install(TARGETS plait_opencl_api EXPORT plait)
+install(DIRECTORY DESTINATION include)
+install(EXPORT plait NAMESPACE plait:: FILE plait-targets.cmake DESTINATION lib/cmake/plait)
+install(FILES ${CMAKE_CURRENT_LIST_DIR}/plait-config.cmake
+  ${PROJECT_BINARY_DIR}/to_install/plait-config-version.cmake DESTINATION lib/cmake/plait)
+install(FILES ${PROJECT_BINARY_DIR}/to_install/plait.icd DESTINATION etc/OpenCL/vendors)
+install(FILES ${PROJECT_BINARY_DIR}/lib/pkgconfig/plait-opencl.pc DESTINATION lib/pkgconfig)
+install(FILES LICENSE DESTINATION share/doc/plait)
+install(FILES NOTICE DESTINATION share/doc/plait OPTIONAL)

@@ -1,0 +1,51 @@
+// What an ICD loader sees: the dispatch table and the three functions that lead to it.
+#include "api/opencl/entry.hpp"
+
+namespace plait::opencl {
+namespace {
+
+void* CL_API_CALL find_function(const char* name) {
+  if (name == nullptr) return nullptr;
+  const std::string_view wanted = name;
+  if (wanted == "clIcdGetPlatformIDsKHR") return reinterpret_cast<void*>(clIcdGetPlatformIDsKHR);
+  if (wanted == "clGetPlatformInfo") return reinterpret_cast<void*>(clGetPlatformInfo);
+  return nullptr;
+}
+
+void* CL_API_CALL find_platform_function(cl_platform_id platform, const char* name) {
+  return is_valid(platform) ? find_function(name) : nullptr;
+}
+
+cl_icd_dispatch make_dispatch_table() {
+  cl_icd_dispatch table{};
+  table.clGetExtensionFunctionAddress = find_function;
+  table.clGetExtensionFunctionAddressForPlatform = find_platform_function;
+  for (const auto add_entries :
+       {add_platform_entries, add_device_entries, add_device_info_entries, add_context_entries,
+        add_queue_entries, add_buffer_entries, add_program_entries, add_program_build_entries,
+        add_kernel_entries, add_event_entries, add_enqueue_entries, add_enqueue_copy_entries,
+        add_enqueue_map_entries, add_enqueue_kernel_entries, add_absent_entries}) {
+    add_entries(table);
+  }
+  return table;
+}
+
+}  // namespace
+
+const cl_icd_dispatch dispatch_table = make_dispatch_table();
+
+}  // namespace plait::opencl
+
+cl_int CL_API_CALL clIcdGetPlatformIDsKHR(cl_uint capacity, cl_platform_id* platforms,
+                                          cl_uint* count) {
+  return plait::opencl::dispatch_table.clGetPlatformIDs(capacity, platforms, count);
+}
+
+cl_int CL_API_CALL clGetPlatformInfo(cl_platform_id platform, cl_platform_info name, size_t size,
+                                     void* value, size_t* size_out) {
+  return plait::opencl::dispatch_table.clGetPlatformInfo(platform, name, size, value, size_out);
+}
+
+void* CL_API_CALL clGetExtensionFunctionAddress(const char* name) {
+  return plait::opencl::find_function(name);
+}

@@ -1,0 +1,156 @@
+// The objects behind the API's handles. They hold what only OpenCL asks about; the rest is core's.
+#pragma once
+
+#include <unordered_set>
+
+#include "api/opencl/handle.hpp"
+#include "core/queue.hpp"
+
+struct _cl_device_id : plait::opencl::Handle<CL_INVALID_DEVICE> {
+  static constexpr std::string_view description = "a device of Plait";
+
+  explicit _cl_device_id(plait::Device& device) : core(device) {}
+
+  const plait::DeviceInfo& info() const { return core.info(); }
+  cl_device_type type() const {
+    return info().kind == plait::DeviceKind::Cpu ? CL_DEVICE_TYPE_CPU : CL_DEVICE_TYPE_GPU;
+  }
+
+  plait::Device& core;
+};
+
+struct _cl_platform_id : plait::opencl::Handle<CL_INVALID_PLATFORM> {
+  static constexpr std::string_view description = "Plait's platform";
+};
+
+struct _cl_context : plait::opencl::Counted<CL_INVALID_CONTEXT> {
+  static constexpr std::string_view description = "a context";
+  using Notify = void(CL_CALLBACK*)(const char*, const void*, size_t, void*);
+
+  ~_cl_context();
+
+  std::vector<cl_device_id> devices;
+  std::vector<cl_context_properties> properties;
+  Notify notify = nullptr;
+  void* notify_data = nullptr;
+
+  std::mutex mutex;
+  // A kernel's argument can be any eight bytes, so it is looked up here before it is followed.
+  std::unordered_set<cl_mem> buffers;
+  std::shared_ptr<plait::core::Queue> upload_queue;  // Gives buffers their first contents.
+  std::vector<std::function<void()>> destructor_callbacks;
+};
+
+struct _cl_command_queue : plait::opencl::Counted<CL_INVALID_COMMAND_QUEUE> {
+  static constexpr std::string_view description = "a command queue";
+
+  plait::opencl::Ref<_cl_context> context;
+  cl_device_id device = nullptr;
+  cl_command_queue_properties flags = 0;
+  std::vector<cl_queue_properties> properties;
+  std::shared_ptr<plait::core::Queue> core;
+};
+
+struct _cl_mem : plait::opencl::Counted<CL_INVALID_MEM_OBJECT> {
+  static constexpr std::string_view description = "a buffer";
+
+  struct Mapping {
+    void* address = nullptr;
+    plait::core::Range range;
+    plait::core::Access access = plait::core::Access::Read;
+  };
+
+  ~_cl_mem();
+
+  plait::opencl::Ref<_cl_context> context;
+  plait::opencl::Ref<_cl_mem> parent;
+  cl_mem_flags flags = 0;
+  std::vector<cl_mem_properties> properties;
+  std::byte* host_pointer = nullptr;
+  std::shared_ptr<plait::core::Buffer> core;
+
+  std::mutex mutex;
+  std::vector<Mapping> mappings;
+};
+
+struct _cl_program : plait::opencl::Counted<CL_INVALID_PROGRAM> {
+  static constexpr std::string_view description = "a program";
+
+  enum class Origin { Source, Binary, Link };
+
+  // The program's state on one device.
+  struct Build {
+    cl_device_id device = nullptr;
+    cl_build_status status = CL_BUILD_NONE;
+    std::string options;
+    std::string log;
+    std::shared_ptr<const plait::Module> module;
+    plait::Bytes binary;  // Of the module: as it was given, or as it was first asked for.
+    std::optional<plait::core::Program> executable;
+  };
+
+  _cl_program(cl_context owner, Origin made_from, std::span<const cl_device_id> for_devices);
+
+  Build& build_for(cl_device_id device);
+  // The module of some device's executable. Refuses if there is none. Needs the lock.
+  const plait::Module& executable_module() const;
+
+  const plait::opencl::Ref<_cl_context> context;
+  const Origin origin;
+  const std::vector<cl_device_id> devices;
+  std::string source;
+  std::atomic<size_t> kernel_count = 0;
+
+  std::mutex mutex;
+  std::vector<Build> builds;  // One for each device.
+};
+
+struct _cl_kernel : plait::opencl::Counted<CL_INVALID_KERNEL> {
+  static constexpr std::string_view description = "a kernel";
+
+  _cl_kernel(cl_program owner, plait::core::Kernel kernel)
+      : context(owner->context.get()), program(owner), core(std::move(kernel)) {
+    ++program->kernel_count;
+  }
+  ~_cl_kernel() { --program->kernel_count; }
+
+  const plait::opencl::Ref<_cl_context> context;
+  const plait::opencl::Ref<_cl_program> program;
+  plait::core::Kernel core;
+};
+
+struct _cl_event : plait::opencl::Counted<CL_INVALID_EVENT> {
+  static constexpr std::string_view description = "an event";
+
+  plait::opencl::Ref<_cl_context> context;
+  plait::opencl::Ref<_cl_command_queue> queue;  // Null for a user event.
+  cl_command_type type = CL_COMMAND_USER;
+  std::atomic<cl_int> user_status = CL_SUBMITTED;
+  std::shared_ptr<plait::core::Event> core;
+};
+
+namespace plait::opencl {
+
+cl_platform_id the_platform();
+// In the order of PLAIT_DEVICES.
+std::span<const cl_device_id> all_devices();
+// Refuses an invalid type, and one that no device has.
+std::vector<cl_device_id> devices_of_type(cl_device_type type);
+// Refuses a device that is not among `devices`, which belong to `owner`.
+void require_among(cl_device_id device, std::span<const cl_device_id> devices,
+                   std::string_view owner);
+
+// `handle`, once it is known to be valid and of `context`.
+template <typename T>
+T& checked_in(cl_context context, T* handle, cl_int code = T::invalid_code) {
+  require(checked(handle, code).context.get() == context, CL_INVALID_CONTEXT,
+          "The handle {} is {} of another context.", fmt::ptr(handle), T::description);
+  return *handle;
+}
+
+// Refuses a range that does not lie within `buffer`.
+core::Range checked_range(const _cl_mem& buffer, size_t offset, size_t size);
+// Refuses if the buffer's flags deny that access to the host.
+void require_host_access(const _cl_mem& buffer, core::Access access);
+
+}  // namespace plait::opencl
