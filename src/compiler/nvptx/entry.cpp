@@ -2,7 +2,9 @@
 
 #include <llvm/IR/IntrinsicsNVPTX.h>
 #include <llvm/IR/MDBuilder.h>
+#include <llvm/Support/OptimizedStructLayout.h>
 
+#include "base/error.hpp"
 #include "compiler/ir/intrinsics.hpp"
 #include "compiler/nvptx/ptx.hpp"
 #include "compiler/passes/kernel_ir.hpp"
@@ -24,6 +26,7 @@ class Prologue {
       : builder_(&entry.getEntryBlock(), entry.getEntryBlock().getFirstNonPHIOrDbgOrAlloca()),
         entry_(entry),
         record_(record_offset(kernel)),
+        moved_local_bytes_(moved_local_bytes(kernel)),
         facts_(facts),
         index_(builder_.getIntNTy(facts.small ? 32 : 64)) {}
 
@@ -33,14 +36,59 @@ class Prologue {
     // The mask changes nothing, but shows the alignment, which allows wide accesses.
     Value* offset = builder_.CreateAnd(load(builder_.getInt32Ty(), parameter.offset),
                                        static_cast<uint32_t>(-memory_alignment));
-    return builder_.CreateInBoundsPtrAdd(dynamic_local_memory(), widen(offset));
+    return builder_.CreateInBoundsPtrAdd(dynamic_local_at(moved_local_bytes_), widen(offset));
   }
 
   Value* answer(AxisQuery query) { return widen(compute(query.query, query.axis)); }
 
   Value* zero() { return load(builder_.getInt32Ty(), record_ + offsetof(LaunchRecord, zero)); }
 
+  void move_local_variables() {
+    llvm::Module& module = *entry_.getParent();
+    const llvm::DataLayout& layout = module.getDataLayout();
+    std::vector<llvm::OptimizedStructLayoutField> fields;
+    for (llvm::GlobalVariable& variable : module.globals()) {
+      if (variable.getAddressSpace() != address_space::local || variable.use_empty()) continue;
+      const uint64_t size = layout.getTypeAllocSize(variable.getValueType());
+      fields.emplace_back(&variable, std::max<uint64_t>(size, 1),
+                          variable.getPointerAlignment(layout));
+    }
+    const auto [size, alignment] = llvm::performOptimizedStructLayout(fields);
+    if (size > moved_local_bytes_) {
+      fail(ErrorKind::OutOfResources, "Aligned, a kernel's local variables take {} bytes, not {}.",
+           size, moved_local_bytes_);
+    }
+    dynamic_local_memory()->setAlignment(std::max(alignment, llvm::Align(memory_alignment)));
+    for (const llvm::OptimizedStructLayoutField& field : fields) {
+      auto* variable = static_cast<llvm::GlobalVariable*>(const_cast<void*>(field.Id));
+      variable->replaceAllUsesWith(dynamic_local_at(field.Offset));
+      variable->eraseFromParent();
+    }
+  }
+
+  // Comes last, since it ends the first block. Most threads leave at the first, uniform test.
+  void write_beacon() {
+    const auto only_if = [&](Value* condition) {
+      builder_.SetInsertPoint(llvm::SplitBlockAndInsertIfThen(
+          condition, builder_.GetInsertPoint(), false,
+          llvm::MDBuilder(entry_.getContext()).createUnlikelyBranchWeights()));
+    };
+    only_if(builder_.CreateIsNull(special_register("ctaid", 0)));
+    Value* place = builder_.CreateOr({special_register("ctaid", 1), special_register("ctaid", 2),
+                                      special_register("tid", 0), special_register("tid", 1),
+                                      special_register("tid", 2)});
+    Value* beacon = load(builder_.getPtrTy(address_space::global),
+                         record_ + offsetof(LaunchRecord, beacon_address));
+    Value* is_first = builder_.CreateIsNull(place);
+    only_if(builder_.CreateAnd(is_first, builder_.CreateIsNotNull(beacon)));
+    Value* value = load(builder_.getInt64Ty(), record_ + offsetof(LaunchRecord, beacon_value));
+    builder_.CreateStore(value, beacon, true);
+  }
+
  private:
+  Value* dynamic_local_at(uint64_t offset) {
+    return builder_.CreateInBoundsPtrAdd(dynamic_local_memory(), builder_.getInt64(offset));
+  }
   Value* address(uint64_t offset) {
     return builder_.CreateInBoundsPtrAdd(entry_.getArg(0), builder_.getInt64(offset));
   }
@@ -110,6 +158,7 @@ class Prologue {
   llvm::IRBuilder<> builder_;
   llvm::Function& entry_;
   uint64_t record_;
+  uint64_t moved_local_bytes_;
   const LaunchFacts& facts_;
   llvm::IntegerType* index_;
   llvm::GlobalVariable* dynamic_local_ = nullptr;
@@ -160,6 +209,7 @@ llvm::Function& make_entry(llvm::Function& function, const KernelInfo& kernel,
 
   const std::vector<llvm::CallInst*> calls = instructions_of<llvm::CallInst>(entry);
   Prologue prologue(entry, kernel, known);
+  if (moved_local_bytes(kernel) != 0) prologue.move_local_variables();
   for (auto [argument, parameter] : llvm::zip_equal(function.args(), kernel.parameters)) {
     if (!argument.use_empty()) argument.replaceAllUsesWith(prologue.argument(argument, parameter));
   }
@@ -177,6 +227,7 @@ llvm::Function& make_entry(llvm::Function& function, const KernelInfo& kernel,
       answered.push_back(call);
     }
   }
+  prologue.write_beacon();
   for (llvm::CallInst* call : answered) call->eraseFromParent();
   return entry;
 }

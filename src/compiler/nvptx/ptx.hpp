@@ -4,8 +4,7 @@
 // - The module has one entry, named `entry_name`, with one parameter: `parameter_bytes(kernel)`
 //   bytes that hold the kernel's argument block and, at `record_offset(kernel)`, a LaunchRecord.
 // - A Buffer slot holds a device address. A Local slot holds an offset into dynamic shared memory,
-//   which the launch sizes to Dispatch::dynamic_local_bytes. Static local variables are static
-//   shared memory.
+//   which the launch sizes to Dispatch::dynamic_local_bytes plus `moved_local_bytes(kernel)`.
 // - The block is the work-group. Its z size is at most 64, as CUDA demands.
 // - The grid is the group counts. Where y or z is beyond 65,535, launch the same code several
 //   times, each for a box of groups, and say in `first_group` where that box begins.
@@ -25,7 +24,19 @@ struct LaunchRecord {
   Size3 first_group;  // Added to the block's index.
   uint32_t dimensions = 1;
   uint32_t zero = 0;  // Must stay so. It hides constants from the driver's compiler.
+  // Unless the address is zero, the first thread writes the value there as it starts. That tells
+  // the host that all earlier work has completed, at the cost of no further command.
+  uint64_t beacon_address = 0;
+  uint64_t beacon_value = 0;
 };
+
+// Local variables are static shared memory, unless they exceed CUDA's limit for that. Then they
+// take this many bytes at the start of dynamic shared memory.
+inline uint64_t moved_local_bytes(const KernelInfo& kernel) {
+  constexpr uint64_t static_limit = 48 << 10;
+  const uint64_t bytes = round_up(kernel.static_local_bytes, memory_alignment);
+  return bytes > static_limit ? bytes : 0;
+}
 
 inline uint32_t record_offset(const KernelInfo& kernel) {
   return round_up(kernel.argument_bytes, alignof(LaunchRecord));
