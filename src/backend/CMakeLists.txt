@@ -12,4 +12,17 @@ target_sources(plait PRIVATE
   cpu/host_memory.cpp
   cpu/job.cpp
   cpu/scheduler.cpp
-  cpu/task.cpp)
+  cpu/task.cpp
+  cuda/attendant.cpp
+  cuda/channel.cpp
+  cuda/context.cpp
+  cuda/cuda_code.cpp
+  cuda/cuda_device.cpp
+  cuda/cuda_memory.cpp
+  cuda/cuda_stream.cpp
+  cuda/cuda_timestamp.cpp
+  cuda/driver.cpp
+  cuda/encode.cpp
+  cuda/gpu.cpp
+  cuda/recording.cpp
+  cuda/step.cpp)

@@ -6,6 +6,7 @@
 #include <fmt/ranges.h>
 
 #include "backend/cpu/cpu_device.hpp"
+#include "backend/cuda/cuda_device.hpp"
 #include "base/options.hpp"
 
 namespace plait::backend {
@@ -18,6 +19,10 @@ struct Backend {
   Devices (*find_devices)();  // Throws the reason if there are none.
 };
 
+Devices find_cuda() {
+  return cuda::find_devices(cuda::open_driver());
+}
+
 Devices find_cpu() {
   Devices devices;
   const unsigned threads = std::min<uint64_t>(options().cpu_threads, UINT32_MAX);
@@ -26,7 +31,7 @@ Devices find_cpu() {
 }
 
 // In the default order.
-constexpr std::array known_backends{Backend{"cpu", find_cpu}};
+constexpr std::array known_backends{Backend{"cuda", find_cuda}, Backend{"cpu", find_cpu}};
 
 const Backend& backend_named(std::string_view name) {
   const auto* found = std::ranges::find(known_backends, name, &Backend::name);

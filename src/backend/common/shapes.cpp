@@ -38,6 +38,14 @@ Copy join_rows(Copy copy) {
   return copy;
 }
 
+Copy part_of(Copy copy, const Size3& origin, const Size3& extent) {
+  for (Place* side : {&copy.from, &copy.to}) {
+    side->offset += origin[0] + origin[1] * side->row_pitch + origin[2] * side->slice_pitch;
+  }
+  copy.extent = extent;
+  return copy;
+}
+
 Size3 fit_local_size(const Size3& global_size, const Size3& limit, uint64_t items, uint64_t lanes) {
   Size3 local{1, 1, 1};
   for (size_t axis = 0; axis < local.size(); ++axis) {

@@ -36,8 +36,9 @@ void wake_sleepers(const std::atomic<uint32_t>& word);
 class SpinLock {
  public:
   void lock() {
-    while (held_.exchange(true, std::memory_order_acquire)) wait_until_free();
+    while (!try_lock()) wait_until_free();
   }
+  bool try_lock() { return !held_.exchange(true, std::memory_order_acquire); }
   void unlock() { held_.store(false, std::memory_order_release); }
 
  private:

@@ -1,0 +1,131 @@
+#include "backend/cuda/cuda_code.hpp"
+
+#include <cstring>
+
+#include "backend/common/shapes.hpp"
+#include "backend/cuda/gpu.hpp"
+#include "base/disk_cache.hpp"
+#include "compiler/nvptx/ptx.hpp"
+
+namespace plait::backend::cuda {
+namespace {
+
+namespace nvptx = compiler::nvptx;
+
+constexpr Size3 largest_grid{INT32_MAX, 65535, 65535};
+constexpr uint32_t most_parameter_bytes = 32764;
+constexpr uint64_t largest_chosen_group = 256;
+constexpr uint64_t widest_chosen_tile = 64;
+
+Bytes assemble(Context& context, std::string ptx) {
+  const Scope cuda(context);
+  std::array<char, 4096> log{};
+  std::array options{JitOption::ErrorLogBuffer, JitOption::ErrorLogBufferSizeBytes};
+  std::array<void*, 2> values{log.data(), reinterpret_cast<void*>(log.size() - 1)};
+  LinkHandle* handle = nullptr;
+  cuda->check(cuda->cuLinkCreate_v2(options.size(), options.data(), values.data(), &handle),
+              "start its compiler");
+  const Owned<LinkHandle> link = own<&Driver::cuLinkDestroy>(cuda, handle);
+
+  void* image = nullptr;
+  size_t size = 0;
+  Result result = cuda->cuLinkAddData_v2(handle, jit_input_ptx, ptx.data(), ptx.size() + 1,
+                                         "kernel", 0, nullptr, nullptr);
+  if (result == Result::Success) result = cuda->cuLinkComplete(handle, &image, &size);
+  if (result != Result::Success && log[0] != '\0') {
+    fail(ErrorKind::BuildFailed, "NVIDIA's compiler rejected the kernel:\n{}", log.data());
+  }
+  cuda->check(result, "compile a kernel");
+  return {static_cast<std::byte*>(image), static_cast<std::byte*>(image) + size};
+}
+
+}  // namespace
+
+LoadedKernel::LoadedKernel(Gpu& gpu, const Digest& key,
+                           const std::function<std::string()>& make_ptx) {
+  const Bytes image = DiskCache::shared().find_or_make(
+      key.with("cubin").with(gpu.target().sm).with(gpu.driver_version()),
+      [&] { return assemble(gpu.context(), make_ptx()); });
+  const Scope cuda(gpu.context());
+  ModuleHandle* handle = nullptr;
+  cuda->check(cuda->cuModuleLoadData(&handle, image.data()), "load a kernel");
+  module = own<&Driver::cuModuleUnload>(cuda, handle);
+  cuda->check(cuda->cuModuleGetFunction(&function, handle, nvptx::entry_name), "load a kernel");
+}
+
+CudaCode::CudaCode(Gpu& gpu, const Module& module, size_t kernel, const LaunchFacts& facts)
+    : device_(gpu.info()),
+      kernel_(module.kernels[kernel]),
+      loaded_(gpu, module.digest.with(kernel).with(facts.digest()),
+              [&] { return nvptx::generate_ptx(module, kernel, facts, gpu.target()); }),
+      fixed_local_size_(facts.local_size ? facts.local_size : kernel_.required_local_size) {
+  if (nvptx::parameter_bytes(kernel_) > most_parameter_bytes) {
+    fail(ErrorKind::OutOfResources, "Kernel '{}' has {} bytes of arguments, but the limit is {}.",
+         kernel_.name, kernel_.argument_bytes, device_.max_argument_bytes);
+  }
+  const Scope cuda(gpu.context());
+  const auto get = [&](FunctionAttribute attribute) -> uint64_t {
+    int value = 0;
+    cuda->check(cuda->cuFuncGetAttribute(&value, attribute, loaded_.function), "describe a kernel");
+    return value;
+  };
+  info_ = {.max_group_items = get(FunctionAttribute::MaxThreadsPerBlock),
+           .preferred_group_multiple = device_.simd_lanes,
+           .private_bytes = get(FunctionAttribute::LocalSizeBytes)};
+  // Without this a launch gets at most 48 KiB.
+  const int spare = device_.local_memory_bytes - get(FunctionAttribute::SharedSizeBytes);
+  cuda->check(cuda->cuFuncSetAttribute(loaded_.function,
+                                       FunctionAttribute::MaxDynamicSharedSizeBytes, spare),
+              "give a kernel its local memory");
+}
+
+Size3 CudaCode::choose_local_size(const Size3& global_size) const {
+  if (fixed_local_size_) return *fixed_local_size_;
+  const uint64_t warp = device_.simd_lanes;
+  const uint64_t share = std::max(volume(global_size) / device_.compute_units, 4 * warp);
+  const uint64_t items = std::min({share, largest_chosen_group, info_.max_group_items});
+  const auto fit = [&](uint64_t width) {
+    return fit_local_size(global_size, {width, items, device_.max_local_size[2]}, items, warp);
+  };
+  // Neighbouring rows share data, so a tile is best unless it is much the smaller.
+  const Size3 tile = fit(widest_chosen_tile);
+  const Size3 row = fit(items);
+  return 3 * volume(tile) >= 2 * volume(row) ? tile : row;
+}
+
+void CudaCode::launch(const Scope& cuda, StreamHandle* stream, const Dispatch& dispatch,
+                      Beacon beacon) const {
+  alignas(16) std::array<std::byte, most_parameter_bytes> block;
+  std::ranges::copy(dispatch.arguments, block.begin());
+  for (const Binding& binding : dispatch.bindings) {
+    const Address address =
+        binding.memory != nullptr ? address_of(*binding.memory) + binding.offset : 0;
+    std::memcpy(&block[kernel_.parameters[binding.parameter].offset], &address, sizeof address);
+  }
+
+  const Grid& grid = dispatch.grid;
+  const Size3& local = grid.local_size;
+  nvptx::LaunchRecord record{.global_offset = grid.global_offset,
+                             .dimensions = grid.dimensions,
+                             .beacon_address = beacon.address,
+                             .beacon_value = beacon.value};
+  for (size_t axis = 0; axis < local.size(); ++axis) {
+    record.group_count[axis] = grid.global_size[axis] / local[axis];
+  }
+  const uint64_t shared_bytes = dispatch.dynamic_local_bytes + nvptx::moved_local_bytes(kernel_);
+  for_each_box(record.group_count, largest_grid, [&](const Size3& first, const Size3& count) {
+    record.first_group = first;
+    std::memcpy(&block[nvptx::record_offset(kernel_)], &record, sizeof record);
+    void* parameter = block.data();
+    const Result result =
+        cuda->cuLaunchKernel(loaded_.function, count[0], count[1], count[2], local[0], local[1],
+                             local[2], shared_bytes, stream, &parameter, nullptr);
+    if (result == Result::Success) return;
+    cuda->raise(result,
+                fmt::format("launch kernel '{}' in groups of {} with {} bytes of local memory",
+                            kernel_.name, volume(local),
+                            kernel_.static_local_bytes + dispatch.dynamic_local_bytes));
+  });
+}
+
+}  // namespace plait::backend::cuda

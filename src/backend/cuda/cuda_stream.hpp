@@ -1,0 +1,53 @@
+#pragma once
+
+#include <deque>
+
+#include "backend/cuda/attendant.hpp"
+#include "backend/cuda/channel.hpp"
+
+namespace plait::backend::cuda {
+
+// A step goes to the driver inside submit if it can. One that must first wait for something, or
+// that takes the host long, goes to the backlog, as do all after it. The backlog is issued by a
+// thread that waits for the stream, or else by the attendant.
+class CudaStream final : public Stream {
+ public:
+  explicit CudaStream(Gpu& gpu);
+  ~CudaStream() override;
+
+  Tick submit(const Command& command) override;
+  Tick replay(const Recording& recording) override;
+  bool wait(Tick tick, std::chrono::nanoseconds timeout) override;
+  void notify(Tick tick, std::function<void(const Error*)> done) override;
+
+ private:
+  struct Deferred {
+    SavedStep saved;
+    std::optional<Error> error;  // It failed, and the counter will once it gets here.
+  };
+
+  void add(const Step& step, bool may_throw);
+  bool try_issue(const Step& step);
+  bool try_issue_wait(const Step& step);
+  void await(Tick tick);
+
+  bool pump(Tick wanted, Effort effort);
+  bool issue_from_backlog();
+  void settle(Tick tick, std::chrono::nanoseconds timeout);
+  Attendant::Outlook attend();
+
+  Gpu& gpu_;
+  Counter counter_;
+  Channel channel_;
+
+  std::mutex submit_mutex_;
+  std::atomic<Tick> submitted_ = 0;
+  std::deque<Deferred> backlog_;  // A step leaves it only after it has been issued.
+
+  SpinLock pump_lock_;             // Nobody waits for it: the holder does the work of all.
+  std::atomic<Tick> awaited_ = 0;  // The attendant stays on until this has settled.
+  Visitors visitors_;
+  Attendant attendant_;
+};
+
+}  // namespace plait::backend::cuda

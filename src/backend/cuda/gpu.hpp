@@ -1,0 +1,43 @@
+#pragma once
+
+#include "backend/cpu/scheduler.hpp"
+#include "backend/cuda/cuda_code.hpp"
+#include "backend/cuda/cuda_memory.hpp"
+#include "backend/cuda/cuda_timestamp.hpp"
+#include "compiler/nvptx/ptx.hpp"
+
+namespace plait::backend::cuda {
+
+// What all the objects of one device share.
+class Gpu {
+ public:
+  Gpu(const Driver& driver, int device, DeviceInfo info, int driver_version);
+
+  const DeviceInfo& info() const { return info_; }
+  int driver_version() const { return driver_version_; }
+  compiler::nvptx::Target target() const;
+
+  Context& context() { return context_; }
+  MemoryPool& pool(MemoryKind kind) { return kind == MemoryKind::Host ? pinned_ : device_memory_; }
+  AnchorSource& anchors() { return anchors_; }
+
+  // Writes a pattern of 64-bit words. It takes the start, the number of words, the pattern's words
+  // less one, and 128 bytes of pattern. The grid must be a multiple of 16 threads.
+  FunctionHandle* fill_kernel();
+
+  // Both sides must be addressable by the host. Several threads share a large copy.
+  void copy_on_host(const Copy& copy);
+
+ private:
+  cpu::Scheduler copiers_;
+  DeviceInfo info_;
+  int driver_version_;
+  Context context_;
+  MemoryPool device_memory_;
+  MemoryPool pinned_;
+  AnchorSource anchors_;
+  std::mutex mutex_;
+  std::optional<LoadedKernel> fill_kernel_;
+};
+
+}  // namespace plait::backend::cuda
