@@ -1,0 +1,10 @@
+plait_test(device
+  backends_test.cpp
+  cpu_test.cpp
+  cuda_test.cpp
+  dispatch_test.cpp
+  fake_cuda.cpp
+  host_test.cpp
+  stream_test.cpp
+  transfer_test.cpp
+  workbench.cpp)
