@@ -25,4 +25,5 @@ endif()
 
 if(PLAIT_BUILD_BENCH)
   add_subdirectory(bench)
+  add_subdirectory(examples)
 endif()

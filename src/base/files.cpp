@@ -36,15 +36,22 @@ Bytes read_file(const std::filesystem::path& path) {
   return contents;
 }
 
+void write_file(const std::filesystem::path& path, ByteView contents) {
+  File file(std::fopen(path.c_str(), "wbe"));
+  if (!file || std::fwrite(contents.data(), 1, contents.size(), file.get()) != contents.size() ||
+      std::fclose(file.release()) != 0) {
+    fail_on("write", path, errno);
+  }
+}
+
 void replace_file(const std::filesystem::path& path, ByteView contents) {
   const std::string draft = fmt::format("{}.{:08x}.tmp", path.string(), std::random_device()());
-  File file(std::fopen(draft.c_str(), "wbxe"));
-  if (!file) fail_on("write", path, errno);
-  if (std::fwrite(contents.data(), 1, contents.size(), file.get()) != contents.size() ||
-      std::fclose(file.release()) != 0 || std::rename(draft.c_str(), path.c_str()) != 0) {
-    const int reason = errno;
+  try {
+    write_file(draft, contents);
+    if (std::rename(draft.c_str(), path.c_str()) != 0) fail_on("write", path, errno);
+  } catch (const Error&) {
     std::remove(draft.c_str());
-    fail_on("write", path, reason);
+    throw;
   }
 }
 

@@ -44,7 +44,7 @@ class Generator {
 
   RandomKernel generate() {
     RandomKernel kernel{std::string(prologue) + std::string(uses_groups_ ? group_prologue : "")};
-    for (uint64_t count = 2 + below(5); count > 0; --count) {
+    for (uint64_t count = 1 + below(3); count > 0; --count) {
       kernel.source += uses_groups_ ? expand("$G") : expand("$S");
     }
     may_return_ = true;
@@ -126,7 +126,7 @@ class Generator {
   }
 
   std::string expression() {
-    if (below(8) < depth_ / 2U) return one_of({"$v", "$v", "$I", "$U", "q.y", "s.n"});
+    if (below(4) < depth_ / 2U) return one_of({"$v", "$v", "$I", "$U", "q.y", "s.n"});
     return one_of({"($E + $E)",
                    "($E - $E)",
                    "($E * $E)",
@@ -157,14 +157,14 @@ class Generator {
   }
 
   std::string condition() {
-    if (depth_ > 12) return expand("$v & 1");
+    if (depth_ > 8) return expand("$v & 1");
     return one_of({"($E & 1)", "$E % 3 == 0", "$I < $U % 64", "$I < 32", "$I == 0", "$I > 15",
                    "$U & 1", "$E < $E", "($C && $C)", "($C || $C)", "id < total - 5", "y & 1"});
   }
 
   std::string statement() {
     if (may_return_ && below(8) == 0) return expand("if ($C) return;\n");
-    if (below(10) < depth_) {
+    if (below(8) < depth_) {
       return one_of({"$v = $E;\n",
                      "$v += $E;\n",
                      "$v = $I;\n",

@@ -1,0 +1,129 @@
+#include <algorithm>
+#include <charconv>
+#include <iomanip>
+#include <sstream>
+
+#include <fmt/ranges.h>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "cli/commands.hpp"
+#include "compiler/build.hpp"
+#include "compiler/cpu/native_kernel.hpp"
+#include "compiler/nvptx/ptx.hpp"
+#include "compiler/program_binary.hpp"
+
+namespace plait::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view binary_extension = ".plait";
+
+std::string build_options(const CompileRequest& request) {
+  std::ostringstream text;
+  text << request.options;
+  for (const std::string& define : request.defines) text << " -D " << std::quoted(define);
+  for (const std::string& folder : request.include_folders) text << " -I " << std::quoted(folder);
+  return text.str();
+}
+
+std::shared_ptr<const Module> load(const CompileRequest& request) {
+  const Bytes contents = read_file(request.input);
+  if (request.input.extension() == binary_extension) return compiler::read_program_binary(contents);
+  const compiler::Built built = compiler::build_opencl(
+      {request.input.string(), std::string(as_text(contents))}, build_options(request));
+  fmt::print(stderr, "{}", built.log);
+  return built.module;
+}
+
+// What the runtime would know of the kernel's first launch or, with a local size, of a hot one.
+LaunchFacts facts_for(const CompileRequest& request) {
+  if (request.local_size.empty()) return {.small = true};
+  Size3 local_size{1, 1, 1};
+  std::ranges::copy(request.local_size, local_size.begin());
+  return {.small = true,
+          .disjoint_buffers = true,
+          .zero_global_offset = true,
+          .local_size = local_size};
+}
+
+std::optional<compiler::nvptx::Target> gpu_target(const CompileRequest& request) {
+  std::string_view name = request.processor;
+  if (name.empty() && request.emit == Emit::Ptx) return compiler::nvptx::Target{};
+  if (!name.starts_with("sm_") && request.emit != Emit::Ptx) return std::nullopt;
+  compiler::nvptx::Target target;
+  if (!name.starts_with("sm_") ||
+      std::from_chars(name.begin() + 3, name.end(), target.sm).ptr != name.end()) {
+    fail(ErrorKind::InvalidArgument, "'{}' is not a GPU. Name one as in sm_90.", name);
+  }
+  return target;
+}
+
+std::string list(const Module& module, size_t kernel, const CompileRequest& request) {
+  const LaunchFacts facts = facts_for(request);
+  if (const auto gpu = gpu_target(request)) {
+    const auto generate =
+        request.emit == Emit::Ir ? compiler::nvptx::list_ir : compiler::nvptx::generate_ptx;
+    return generate(module, kernel, facts, *gpu);
+  }
+  namespace cpu = compiler::cpu;
+  cpu::Target target = cpu::Target::host();
+  if (!request.processor.empty()) target = {.processor = request.processor, .lanes = target.lanes};
+  return cpu::list_kernel(module, kernel, facts, target,
+                          request.emit == Emit::Ir ? cpu::Listing::Ir : cpu::Listing::Assembly);
+}
+
+std::string list_kernels(const Module& module, const CompileRequest& request) {
+  const std::string_view comment = request.emit == Emit::Ir ? ";"
+                                   : gpu_target(request)    ? "//"
+                                                            : "#";
+  std::string text;
+  std::vector<std::string_view> names;
+  for (const KernelInfo& kernel : module.kernels) {
+    if (request.kernel.empty() || kernel.name == request.kernel) {
+      text += fmt::format("{} kernel {}\n{}", comment, kernel.name,
+                          list(module, names.size(), request));
+    }
+    names.push_back(kernel.name);
+  }
+  if (names.empty())
+    fail(ErrorKind::InvalidArgument, "'{}' has no kernel.", request.input.string());
+  if (text.empty()) {
+    fail(ErrorKind::InvalidArgument, "'{}' has no kernel '{}', only: {}.", request.input.string(),
+         request.kernel, fmt::join(names, ", "));
+  }
+  return text;
+}
+
+}  // namespace
+
+void compile(const CompileRequest& request) {
+  const bool to_binary = request.emit == Emit::Binary;
+  if (to_binary &&
+      !(request.kernel.empty() && request.processor.empty() && request.local_size.empty())) {
+    fail(ErrorKind::InvalidArgument,
+         "A program binary holds every kernel for every device, so --kernel, --processor and "
+         "--local-size need --emit ir, asm or ptx.");
+  }
+  fs::path output = request.output;
+  if (output.empty())
+    output = to_binary ? request.input.filename().replace_extension(binary_extension) : "-";
+  std::error_code not_there;
+  if (fs::equivalent(output, request.input, not_there)) {
+    fail(ErrorKind::InvalidArgument, "The output would overwrite the input '{}'.",
+         request.input.string());
+  }
+
+  const std::shared_ptr<const Module> module = load(request);
+  const std::string result = to_binary
+                                 ? std::string(as_text(compiler::write_program_binary(*module)))
+                                 : list_kernels(*module, request);
+  if (output == "-") {
+    fmt::print("{}", result);
+  } else {
+    write_file(output, text_bytes(result));
+  }
+}
+
+}  // namespace plait::cli
