@@ -2,12 +2,14 @@
 find_program(PLAIT_CLANG clang HINTS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH REQUIRED)
 find_file(PLAIT_LIBCLC nvptx64--.bc PATHS /usr/lib/clc /usr/share/clc REQUIRED)
 
-foreach(part work_item)
+foreach(part arithmetic async_copy atomic conversion corrections exponential logarithm native
+    trigonometry work_item)
   set(source ${CMAKE_CURRENT_SOURCE_DIR}/library/${part}.cl)
   set(output ${CMAKE_CURRENT_BINARY_DIR}/${part}.bc)
   add_custom_command(OUTPUT ${output} DEPENDS ${source} DEPFILE ${output}.d VERBATIM
-    COMMAND ${PLAIT_CLANG} --target=spir64-unknown-unknown -cl-std=CL3.0 -O2 -Wall -Werror
-      -fno-strict-aliasing -fno-builtin -ffp-contract=off -fno-vectorize -fno-slp-vectorize
+    COMMAND ${PLAIT_CLANG} --target=spir64-unknown-unknown -cl-std=CL3.0 -O2
+      -Wall -Werror -Wno-bitwise-instead-of-logical -cl-no-stdinc -include opencl-c.h
+      -fno-inline -fno-strict-aliasing -fno-builtin -ffp-contract=off -fno-vectorize -fno-slp-vectorize
       -Xclang -no-enable-noundef-analysis
       -Xclang -cl-ext=-__opencl_c_generic_address_space,-__opencl_c_pipes,-__opencl_c_device_enqueue
       -MD -MF ${output}.d -emit-llvm -c ${source} -o ${output})

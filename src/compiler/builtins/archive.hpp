@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 
 #include <llvm/ADT/StringRef.h>
 #include <llvm/Support/xxhash.h>
@@ -29,6 +30,11 @@ struct MangledName {
     if (!symbol.consume_front("_Z") || symbol.consumeInteger(10, length)) return;
     name = symbol.take_front(length);
     parameters = symbol.substr(length);
+  }
+
+  // The symbol of a function with another name and the same parameters.
+  std::string renamed(const std::string& other) const {
+    return "_Z" + std::to_string(other.size()) + other + parameters.str();
   }
 };
 

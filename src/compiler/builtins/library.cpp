@@ -38,12 +38,32 @@ void choose_accuracy(llvm::Module& module) {
     const llvm::StringRef prefix = accuracy_prefix(*call);
     if (callee == nullptr || !callee->isDeclaration() || prefix.empty()) continue;
     const MangledName mangled(callee->getName());
-    const std::string symbol = ("_Z" + llvm::Twine(prefix.size() + mangled.name.size()) + prefix +
-                                mangled.name + mangled.parameters)
-                                   .str();
+    const std::string symbol = mangled.renamed((prefix + mangled.name).str());
     if (is_builtin(symbol)) {
       call->setCalledFunction(module.getOrInsertFunction(symbol, callee->getFunctionType()));
     }
+  }
+}
+
+// People write pow(x, 2) for x * x, which is as accurate. Only literals count: an exponent that one
+// variant knows and another does not must give the same bits in both.
+void expand_small_powers(llvm::Module& module) {
+  namespace pattern = llvm::PatternMatch;
+  for (llvm::CallInst* call : instructions_of<llvm::CallInst>(module)) {
+    const llvm::Function* callee = call->getCalledFunction();
+    if (callee == nullptr || !callee->isDeclaration()) continue;
+    const llvm::StringRef name = MangledName(callee->getName()).name;
+    if ((name != "pow" && name != "pown") || !is_builtin(callee->getName())) continue;
+    const auto exponent_is = [&](int value) {
+      return pattern::match(
+          call->getArgOperand(1),
+          pattern::m_CombineOr(pattern::m_SpecificFP(value), pattern::m_SpecificInt(value)));
+    };
+    if (!exponent_is(2) && !exponent_is(3)) continue;
+    llvm::IRBuilder<> builder(call);
+    llvm::Value* base = call->getArgOperand(0);
+    llvm::Value* square = builder.CreateFMul(base, base);
+    replace_and_erase(*call, exponent_is(2) ? square : builder.CreateFMul(square, base));
   }
 }
 
@@ -71,6 +91,7 @@ bool is_builtin(llvm::StringRef symbol) {
 }
 
 void link_builtins(llvm::Module& module, const TargetTraits& traits) {
+  expand_small_powers(module);
   choose_accuracy(module);
   llvm::Linker linker(module);
   for (ByteView bitcode; !(bitcode = next_needed_module(module)).empty();) {

@@ -3,6 +3,7 @@
 
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/Bitcode/BitcodeWriter.h>
+#include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Verifier.h>
@@ -22,6 +23,36 @@ std::unique_ptr<llvm::Module> load(llvm::LLVMContext& context, const char* path)
   return exit_on_error(llvm::parseBitcodeFile(*file, context));
 }
 
+// libclc indexes tables with converted floats, and counts on a GPU's saturating conversion. To LLVM
+// an overflow is poison, and on a CPU it would read far outside the table.
+void saturate_conversions(llvm::Function& function) {
+  for (llvm::Instruction& conversion : llvm::instructions(function)) {
+    if (!llvm::isa<llvm::FPToSIInst>(conversion)) continue;
+    llvm::IRBuilder<> builder(&conversion);
+    llvm::Value* value = conversion.getOperand(0);
+    llvm::Type* type = value->getType();
+    llvm::APFloat most(type->getScalarType()->getFltSemantics());
+    most.convertFromAPInt(
+        llvm::APInt::getSignedMaxValue(conversion.getType()->getScalarSizeInBits()), true,
+        llvm::RoundingMode::TowardZero);
+    value = builder.CreateSelect(builder.CreateFCmpORD(value, value), value,
+                                 llvm::Constant::getNullValue(type));
+    value = builder.CreateMinNum(value, llvm::ConstantFP::get(type, most));
+    conversion.setOperand(0, builder.CreateMaxNum(value, llvm::ConstantFP::get(type, -most)));
+  }
+}
+
+// Our functions can call the libclc function that they replace, as __libclc_NAME.
+void expose_replaced(llvm::Module& libclc, const llvm::Module& ours) {
+  for (const llvm::Function& wanted : ours) {
+    MangledName mangled(wanted.getName());
+    if (!mangled.name.consume_front("__libclc_")) continue;
+    if (llvm::Function* original = libclc.getFunction(mangled.renamed(mangled.name.str()))) {
+      original->setName(wanted.getName());
+    }
+  }
+}
+
 // libclc is built for NVPTX, whose constant address space is 4. SPIR's is 2.
 void adapt_libclc(llvm::Module& libclc) {
   remap_address_space(libclc, 4, 2);
@@ -31,6 +62,7 @@ void adapt_libclc(llvm::Module& libclc) {
     if (const size_t at = name.find("PU3AS4"); at != std::string::npos) {
       function.setName(name.replace(at, 6, "PU3AS2"));
     }
+    if (!function.getName().contains("convert_")) saturate_conversions(function);
     function.removeFnAttr("target-features");
     function.removeFnAttr("frame-pointer");
     function.setCallingConv(llvm::CallingConv::SPIR_FUNC);
@@ -109,6 +141,7 @@ void pack(const char* archive, llvm::ArrayRef<char*> inputs) {
   std::vector<std::unique_ptr<llvm::Module>> modules;
   for (const char* path : inputs) modules.push_back(load(context, path));
   adapt_libclc(*modules.front());
+  for (const auto& ours : llvm::drop_begin(modules)) expose_replaced(*modules.front(), *ours);
 
   std::map<llvm::StringRef, Overloads> names;
   for (const auto& module : modules) {
