@@ -1,0 +1,117 @@
+// The instructions that make PTX fast. tests/kernels checks its results, where there is a GPU.
+#include "compiler/nvptx/ptx.hpp"
+
+#include "compiler/building.hpp"
+
+namespace plait::test {
+namespace {
+
+using testing::AllOf;
+using testing::ContainsRegex;
+using testing::HasSubstr;
+using testing::Not;
+namespace nvptx = compiler::nvptx;
+
+std::string ptx(const std::string& source, const LaunchFacts& facts = {.small = true},
+                std::string_view options = "", const nvptx::Target& target = {90}) {
+  return nvptx::generate_ptx(*build(source, options).module, 0, facts, target);
+}
+
+std::string ptx_of(const std::string& expression, std::string_view options = "") {
+  return ptx("kernel void k(global float* p, float x, float y) { *p = " + expression + "; }", {},
+             options);
+}
+
+const std::string copy =
+    "kernel void k(global float4* out, global float4* in) {"
+    "  out[get_global_id(0)] = in[get_global_id(0)]; }";
+
+TEST(Ptx, TheEntryFollowsTheLaunchAbi) {
+  EXPECT_THAT(ptx(copy),
+              AllOf(HasSubstr(fmt::format(".entry {}(", nvptx::entry_name)),
+                    HasSubstr(fmt::format("_param_0[{}]", 16 + sizeof(nvptx::LaunchRecord)))));
+  EXPECT_THAT(
+      ptx("kernel void k(local int* p) { p[get_local_id(0)] = 1; barrier(CLK_LOCAL_MEM_FENCE); }"),
+      AllOf(HasSubstr(".extern .shared .align 128"), HasSubstr("st.shared"),
+            HasSubstr("bar.sync")));
+}
+
+TEST(Ptx, TargetsAreKnownGenerations) {
+  EXPECT_THAT(ptx(copy, {}, "", {75}), HasSubstr(".target sm_75"));
+  EXPECT_THAT(ptx(copy, {}, "", {120}), HasSubstr(".target sm_120"));
+  EXPECT_THAT(ptx(copy, {}, "", {150}), HasSubstr(".target sm_121"));
+  EXPECT_THAT(ptx(copy, {}, "", {120, 80}),
+              AllOf(HasSubstr(".target sm_90"), HasSubstr(".version 8.0")));
+  EXPECT_THAT([] { ptx(copy, {}, "", {61}); }, fails_with(ErrorKind::Unsupported, "sm_61"));
+}
+
+TEST(Ptx, FactsNarrowIndicesAndMarkReadOnlyLoads) {
+  EXPECT_THAT(ptx(copy, {}), AllOf(HasSubstr("ld.global.v"), Not(HasSubstr("ld.global.nc"))));
+  EXPECT_THAT(
+      ptx(copy, {.small = true, .disjoint_buffers = true, .local_size = Size3{64, 2, 1}}),
+      AllOf(HasSubstr("ld.global.nc.v"), HasSubstr("mul.wide.u32"), Not(HasSubstr(".lo.s64")),
+            HasSubstr(".reqntid 64, 2, 1"), Not(HasSubstr("%ntid"))));
+}
+
+TEST(Ptx, LimitsReachTheAssembler) {
+  EXPECT_THAT(
+      ptx("__attribute__((reqd_work_group_size(32, 1, 1)))" + copy, {}, "-cl-nv-maxrregcount=40"),
+      AllOf(HasSubstr(".reqntid 32, 1, 1"), HasSubstr(".maxnreg 40")));
+}
+
+TEST(Ptx, PrivateArraysInLongLoopsBecomeRegisters) {
+  EXPECT_THAT(ptx(R"(kernel void k(global float* p, int n) {
+                       float tile[8][8] = {0};
+                       for (int k = 0; k < n; ++k)
+                         for (int i = 0; i < 8; ++i)
+                           for (int j = 0; j < 8; ++j) tile[i][j] += p[k + i] * exp(p[k * n + j]);
+                       for (int i = 0; i < 64; ++i) p[i] = tile[i / 8][i % 8];
+                     })"),
+              Not(HasSubstr(".local")));
+}
+
+TEST(Ptx, ApproximateInstructionsWhereTheBoundsAllow) {
+  EXPECT_THAT(
+      ptx_of("x / y + sqrt(x) + rsqrt(y) + exp(x)"),
+      AllOf(HasSubstr("div.full.f32"), HasSubstr("sqrt.approx.f32"), HasSubstr("rsqrt.approx.f32"),
+            HasSubstr("ex2.approx"), Not(HasSubstr("call"))));
+  EXPECT_THAT(ptx_of("x / y + sqrt(x)", "-cl-fp32-correctly-rounded-divide-sqrt"),
+              AllOf(HasSubstr("div.rn.f32"), HasSubstr("sqrt.rn.f32")));
+  EXPECT_THAT(ptx_of("sin(x) + log(y)"), Not(HasSubstr(".approx")));
+  EXPECT_THAT(ptx_of("sin(x) / log(y)", "-cl-fast-relaxed-math"),
+              AllOf(HasSubstr("sin.approx"), HasSubstr("lg2.approx"), HasSubstr("rcp.approx")));
+}
+
+TEST(Ptx, AConstantOfOneVariantIsNotFoldedIntoAnApproximation) {
+  EXPECT_THAT(ptx("kernel void k(global float* p, int n) { *p /= n; }", {.constants = {{1, 7}}}),
+              ContainsRegex("div.full.f32[^;]*, %r[0-9]+;"));
+}
+
+TEST(Ptx, OrderedAtomicsHaveFences) {
+  const auto adding = [](const std::string& order) {
+    return ptx(
+        "kernel void k(global atomic_int* p) { atomic_fetch_add_explicit(p, 1, " + order + "); }",
+        {}, "-cl-std=CL3.0");
+  };
+  EXPECT_THAT(adding("memory_order_relaxed"), AllOf(HasSubstr("atom."), Not(HasSubstr("fence"))));
+  EXPECT_THAT(adding("memory_order_acq_rel"), ContainsRegex("fence.*atom\\..*fence"));
+}
+
+TEST(Ptx, InlinePtx) {
+  const auto module = build(R"(kernel void k(global float* p, long n) {
+    ushort h; uint lane; double d;
+    asm volatile("mov.u32 %0, %%laneid;" : "=r"(lane));
+    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(h) : "f"(p[lane]));
+    __asm__("cvt.rn.f64.s64 %0, %1;" : "=d"(d) : "l"(n));
+    asm("st.global.f32 [%0+%1], %2;" : : "l"(p), "n"(8), "f"((float)d + h) : "memory");
+  })")
+                          .module;
+  EXPECT_TRUE(module->has_inline_ptx);
+  EXPECT_FALSE(build(copy).module->has_inline_ptx);
+  EXPECT_THAT(nvptx::generate_ptx(*module, 0, {}, {}),
+              AllOf(HasSubstr("%laneid;"), HasSubstr("cvt.rn.f16.f32 %rs"),
+                    ContainsRegex("\\[%rd[0-9]+\\+8\\]")));
+}
+
+}  // namespace
+}  // namespace plait::test

@@ -1,0 +1,133 @@
+#include <gmock/gmock.h>
+
+#include "support/kernel_runner.hpp"
+
+namespace plait::test {
+namespace {
+
+using testing::ElementsAre;
+using LanguageTest = DeviceTest;
+
+TEST_P(LanguageTest, WorkItemFunctions) {
+  KernelRunner runner(device(), R"(
+    kernel void k(global ulong* out) {
+      out += 34 * get_global_linear_id();
+      *out++ = get_work_dim();
+      *out++ = get_local_linear_id();
+      for (uint axis = 0; axis < 4; ++axis) {
+        *out++ = get_global_id(axis);     *out++ = get_global_size(axis);
+        *out++ = get_global_offset(axis); *out++ = get_local_id(axis);
+        *out++ = get_local_size(axis);    *out++ = get_enqueued_local_size(axis);
+        *out++ = get_group_id(axis);      *out++ = get_num_groups(axis);
+      }
+    })",
+                      "-cl-std=CL3.0");
+  for (const LaunchFacts& facts : {LaunchFacts{}, {.small = true, .local_size = Size3{3, 2, 1}}}) {
+    runner.facts = facts;
+    const Grid grid{3, {facts.small ? 5 : uint64_t{1} << 40, 6, 7}, {6, 4, 2}, {3, 2, 1}};
+    std::vector<uint64_t> expected;
+    for (uint64_t item = 0; item < 48; ++item) {
+      const Size3 id{item % 6, item / 6 % 4, item / 24};
+      expected.insert(expected.end(), {3, id[1] % 2 * 3 + id[0] % 3});
+      for (size_t axis = 0; axis < 3; ++axis) {
+        const uint64_t local = grid.local_size[axis];
+        const uint64_t offset = grid.global_offset[axis];
+        const uint64_t size = grid.global_size[axis];
+        expected.insert(expected.end(), {offset + id[axis], size, offset, id[axis] % local, local,
+                                         local, id[axis] / local, size / local});
+      }
+      expected.insert(expected.end(), {0, 1, 0, 0, 1, 1, 0, 1});
+    }
+    std::vector<uint64_t> out(expected.size());
+    runner.run("k", grid, {out});
+    EXPECT_EQ(out, expected);
+  }
+}
+
+TEST_P(LanguageTest, ValuesOfEveryShapeAreArguments) {
+  struct alignas(16) Record {
+    int8_t tag;
+    alignas(16) std::array<float, 4> vector;
+    std::array<int16_t, 3> list;
+  };
+  std::array<double, 16> wide{};
+  wide.back() = 6;
+  std::vector<double> out(3);
+  KernelRunner(device(), R"(
+    typedef struct { char tag; float4 vector; short list[3]; } Record;
+    kernel void k(char a, global double* out, Record record, uchar3 b, double16 wide, long c) {
+      const size_t id = get_global_id(0);
+      record.list[id] += 1000;  // Each work-item has its own copy.
+      out[id] = a + b.z + wide.sf + c + record.tag + record.vector.w + record.list[id] +
+                record.list[(id + 1) % 3];
+    })")
+      .run("k", make_line(3),
+           {int8_t{-1}, out, Record{2, {0, 0, 0, 0.5}, {10, 20, 40}},
+            std::array<uint8_t, 4>{0, 0, 200, 0}, wide, int64_t{-200}});
+  EXPECT_THAT(out, ElementsAre(1037.5, 1067.5, 1057.5));
+}
+
+TEST_P(LanguageTest, KernelsCallKernelsAndInlineFunctions) {
+  KernelRunner runner(device(), R"(
+    inline int twice(int x) { return 2 * x; }
+    __attribute__((noinline)) int next(int x) { return x + 1; }
+    float expf(float x) { return x + 100; }  // A C library's name means nothing here.
+    kernel void inner(global int* out, int x) { out[get_global_id(0)] += twice(x); }
+    kernel void outer(global int* out) { inner(out, next(expf(get_global_id(0)))); })");
+  std::vector<int> out(2);
+  runner.run("outer", make_line(2), {out});
+  runner.run("inner", make_line(2), {out, 500});
+  EXPECT_THAT(out, ElementsAre(1202, 1204));
+}
+
+TEST_P(LanguageTest, DividingByZeroHarmsNothingAroundIt) {
+  KernelRunner runner(device(), R"(
+    kernel void k(global int* out, int divisor) {
+      const int zero = 0;
+      int local_zero = zero;
+      if (get_global_id(0) == 0) { out[2] = out[2] / divisor + out[3] % local_zero; out[0] = 1; }
+      else out[1] = 2;
+    })");
+  for (const bool constant : {false, true}) {
+    if (constant) runner.facts.constants = {{1, 0}};
+    std::vector<int> out(4);
+    runner.run("k", make_line(2), {out, 0});
+    EXPECT_EQ(out[0], 1);
+    EXPECT_EQ(out[1], 2);
+  }
+}
+
+TEST_P(LanguageTest, NegativeAndNarrowArgumentsBecomeConstants) {
+  KernelRunner runner(device(),
+                      "kernel void k(global long* out, char a, uint b) { *out = a * (long)b; }");
+  runner.facts.constants = {{1, 0xfe}, {2, 0xffffffff}};
+  std::vector<int64_t> out(1);
+  runner.run("k", make_line(1), {out, int8_t{-2}, UINT32_MAX});
+  EXPECT_EQ(out[0], -2 * int64_t{UINT32_MAX});
+}
+
+TEST_P(LanguageTest, TypesMayBePunned) {
+  std::vector<float> out{0, 0};
+  KernelRunner(device(), R"(
+    kernel void k(global float* out, int index) {
+      out[0] = 1;
+      ((global int*)out)[index] = 0x40000000;
+      out[1] = out[0];
+    })")
+      .run("k", make_line(1), {out, 0});
+  EXPECT_THAT(out, ElementsAre(2, 2));
+}
+
+TEST_P(LanguageTest, ContractionFollowsThePragma) {
+  std::vector<float> values{1 + 0x1p-12F, 1 + 0x1p-11F};
+  KernelRunner(device(), R"(
+    #pragma OPENCL FP_CONTRACT OFF
+    kernel void k(global float* v) { v[0] = v[0] * v[0] - v[1]; })")
+      .run("k", make_line(1), {values});
+  EXPECT_EQ(values[0], 0);  // Fused, it would be 2^-24.
+}
+
+PLAIT_ON_EVERY_DEVICE(LanguageTest);
+
+}  // namespace
+}  // namespace plait::test
