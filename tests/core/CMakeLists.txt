@@ -1,0 +1,2 @@
+plait_test(core lifetime_test.cpp migration_test.cpp queue_test.cpp staged_device.cpp
+  variants_test.cpp)
