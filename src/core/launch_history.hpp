@@ -15,6 +15,7 @@ class LaunchHistory {
 
   // Returns the facts of `launch` that are worth compiling for. The next call overwrites them.
   const LaunchFacts& observe(const Launch& launch);
+  const LaunchFacts& latest() const { return facts_; }
 
  private:
   struct Integer {

@@ -10,7 +10,7 @@ namespace {
 // A long run of enqueues retires finished jobs now and then, so that it can reuse them.
 constexpr size_t jobs_between_polls = 32;
 // Enough to keep the device busy while further launches of a kernel wait for better code.
-constexpr unsigned launches_before_pause = 3;
+constexpr unsigned launches_before_pause = 2;
 
 }  // namespace
 
@@ -138,7 +138,7 @@ void Queue::start_held(QueueList& resumable) {
     const Readiness state =
         earlier_is_held && job->follows_earlier ? Readiness::Blocked : readiness(*job);
     if (state == Readiness::Blocked) {
-      if (job->precedes_later) return;
+      if (job->precedes_later || paused_until_ != 0) return;
       earlier_is_held = true;
     } else if (const bool is_barrier = job->precedes_later; !start_or_fail(job, state, resumable)) {
       earlier_failed = true;

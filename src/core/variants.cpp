@@ -24,6 +24,10 @@ constexpr uint64_t launches_untimed_at_first = 16;
 // A process that finds its code in the cache cannot tell that compiling it was slow.
 constexpr Duration compile_time_to_remember = 50ms;
 
+// A launch this many times longer than a compile can afford to wait for one.
+constexpr int long_launch_in_compiles = 4;
+constexpr Duration shortest_long_launch = 100ms;
+
 // How long a kernel must have run to be worth compiling again. A quick compile is a cheap bet and
 // is made early; one of a second or more must be matched in full.
 Duration time_to_repay(Duration compile_time, size_t attempts) {
@@ -143,8 +147,11 @@ const Variants::Variant* Variants::find_best(const Launch& launch) const {
 
 void Variants::prepare(const Launch& launch) {
   generic(launch.small);
-  if (!may_load_in_prepare_.load(std::memory_order_relaxed)) return;
+  if (!may_load_in_prepare_.load(std::memory_order_relaxed) && !expects_better_code()) return;
   std::unique_lock lock(mutex_);
+  if (is_long_running()) {
+    compiled_.wait_for(lock, *launch_time_ / long_launch_in_compiles, [&] { return !compiling_; });
+  }
   if (const std::optional<LaunchFacts> facts = take_facts_to_load(launch)) {
     ++attempts_;
     lock.unlock();
@@ -208,7 +215,13 @@ void Variants::report_time(Duration time) {
   launch_time_ = time;
   launches_until_timing_ =
       time < shortest_launch_to_improve ? most_launches_untimed : timing_period / time;
+  // Otherwise the next launch decides, when more is known of the arguments.
+  if (is_long_running() && attempts_ == 0) compile_in_background(history_.latest());
   update_expectation();
+}
+
+bool Variants::is_long_running() const {
+  return launch_time_ >= std::max(shortest_long_launch, compile_time_ * long_launch_in_compiles);
 }
 
 void Variants::compile_in_background(const LaunchFacts& facts) {
@@ -223,6 +236,7 @@ void Variants::compile_in_background(const LaunchFacts& facts) {
     const std::scoped_lock lock(self->mutex_);
     self->compiling_ = self->could_improve_ = false;
     self->update_expectation();
+    self->compiled_.notify_all();
   });
   compiling_ = true;
   time_spent_ = 0ns;

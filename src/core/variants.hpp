@@ -2,6 +2,7 @@
 
 #include <array>
 #include <atomic>
+#include <condition_variable>
 #include <mutex>
 
 #include "core/launch_history.hpp"
@@ -67,6 +68,7 @@ class Variants : public std::enable_shared_from_this<Variants> {
   const Variant* find_best(const Launch& launch) const;
   std::optional<LaunchFacts> take_facts_to_load(const Launch& launch);
   bool count_launch(const Launch& launch, const LaunchFacts& wanted);
+  bool is_long_running() const;
   void compile_in_background(const LaunchFacts& facts);
   void update_expectation();
 
@@ -86,6 +88,7 @@ class Variants : public std::enable_shared_from_this<Variants> {
   std::vector<LaunchFacts> remembered_;  // Compiled by an earlier process, and not yet loaded.
   size_t attempts_ = 0;                  // Variants begun. A failure uses up all.
   bool compiling_ = false;
+  std::condition_variable compiled_;
   LaunchHistory history_;
   bool could_improve_ = false;  // Of the last launch.
   Duration compile_time_{0};

@@ -60,11 +60,28 @@ TEST_F(VariantsTest, ASlowKernelIsCompiledForWhatHasStayedTheSame) {
   start(VariantMode::Auto);
   cpu.dispatch_nanoseconds = slow;
   EXPECT_EQ(run(2, 0), generic);
-  EXPECT_EQ(run(2, 1), generic);
-  const LaunchFacts expected{true, true, true, line.local_size, {Constant{2, 2}}};
+  LaunchFacts expected{true, true, true, line.local_size};
+  EXPECT_EQ(run(2, 1), expected);
+  expected.constants = {Constant{2, 2}};
   for (int step = 2; step < 10; ++step) EXPECT_EQ(run(2, step), expected);
   EXPECT_THAT(read(*on_cpu, out), Each(200 + 9 + 8));
+  EXPECT_EQ(cpu.loads().size(), 3);
+}
+
+TEST_F(VariantsTest, ShortLaunchesAddUpToAVariant) {
+  start(VariantMode::Auto);
+  cpu.dispatch_nanoseconds = 50'000;
+  for (int i = 0; i < 10; ++i) EXPECT_EQ(run(2, 0), generic);
+  EXPECT_TRUE(eventually([&] { return run(2, 0).constants.size() == 2; }));
   EXPECT_EQ(cpu.loads().size(), 2);
+}
+
+TEST_F(VariantsTest, ALongLaunchWaitsForTheVariantThatIsBeingCompiled) {
+  start(VariantMode::Auto);
+  cpu.dispatch_nanoseconds = slow;
+  enqueue(2, 0);
+  on_cpu->finish();
+  EXPECT_NE(run(2, 0), generic);
 }
 
 TEST_F(VariantsTest, TheGuardRefusesALaunchThatBreaksAnyFact) {
@@ -74,9 +91,9 @@ TEST_F(VariantsTest, TheGuardRefusesALaunchThatBreaksAnyFact) {
   run(2, 0);
   cpu.before_load = [](const LaunchFacts&) { fail(ErrorKind::Internal, "No more variants."); };
   const LaunchFacts variant = run(2, 0);
-  ASSERT_NE(variant, generic);
+  ASSERT_EQ(variant.constants.size(), 2);
 
-  EXPECT_EQ(run(3, 0), generic);
+  EXPECT_EQ(run(3, 0), (LaunchFacts{true, true, true, line.local_size}));
   EXPECT_THAT(read(*on_cpu, out), Each(308));
   EXPECT_EQ(run(2, 0, {.global_size = line.global_size, .local_size = {4, 1, 1}}), generic);
   EXPECT_THAT(read(*on_cpu, out), Each(204));
@@ -146,8 +163,8 @@ TEST_F(VariantsTest, ANewProgramStartsWithTheVariantThatTheCacheRemembers) {
   ASSERT_NE(variant, generic);
   cpu.dispatch_nanoseconds = 0;
   start(VariantMode::Auto);
-  EXPECT_EQ(run(3, 0), generic);
   EXPECT_EQ(run(2, 0), variant);
+  EXPECT_EQ(run(2, 0, {.global_size = line.global_size, .local_size = {4, 1, 1}}), generic);
 }
 
 TEST_F(VariantsTest, LaunchesEnqueuedFarAheadStillGetTheVariant) {
@@ -172,9 +189,8 @@ TEST_F(VariantsTest, TheProcessCanExitWhileOneIsBeingCompiled) {
     static std::atomic<bool> compiling = false;
     start(VariantMode::Auto);
     cpu.dispatch_nanoseconds = slow;
-    run(2, 0);
-    cpu.before_load = [](const LaunchFacts&) {
-      for (int i = 0;; ++i) {
+    cpu.before_load = [](const LaunchFacts& facts) {
+      for (int i = 0; facts != generic; ++i) {
         compiler::build_opencl({"endless.cl", "kernel void k() {}"}, fmt::format("-DN={}", i));
         compiling = true;
       }

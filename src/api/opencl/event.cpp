@@ -58,7 +58,7 @@ void wait_for_events(cl_uint count, const cl_event* list) {
   std::optional<Failure> failure;
   for (cl_event event : events) {
     try {
-      event->core->wait();
+      std::shared_ptr(event->core)->wait();  // A callback may release the event meanwhile.
     } catch (const Error& error) {
       if (!failure) failure.emplace(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, error.what());
     }
