@@ -70,6 +70,15 @@ TEST(Ptx, PrivateArraysInLongLoopsBecomeRegisters) {
               Not(HasSubstr(".local")));
 }
 
+TEST(Ptx, SmallLoopsAreUnrolledUnlessTheSourceForbids) {
+  const auto summing = [](const std::string& pragma) {
+    return ptx("kernel void k(global float* p, int n) { float sum = 0;\n" + pragma +
+               "\nfor (int i = 0; i < n; ++i) sum += sqrt(exp(p[i])); *p = sum; }");
+  };
+  EXPECT_THAT(summing(""), ContainsRegex("(sqrt.approx.*){4}"));
+  EXPECT_THAT(summing("#pragma unroll 1"), Not(ContainsRegex("(sqrt.approx.*){2}")));
+}
+
 TEST(Ptx, ApproximateInstructionsWhereTheBoundsAllow) {
   EXPECT_THAT(
       ptx_of("x / y + sqrt(x) + rsqrt(y) + exp(x)"),

@@ -86,6 +86,7 @@ TEST_P(LanguageTest, DividingByZeroHarmsNothingAroundIt) {
       const int zero = 0;
       int local_zero = zero;
       if (get_global_id(0) == 0) { out[2] = out[2] / divisor + out[3] % local_zero; out[0] = 1; }
+      else if (1 / 0 + out[3] == 5) out[2] = out[1] = 2;
       else out[1] = 2;
     })");
   for (const bool constant : {false, true}) {

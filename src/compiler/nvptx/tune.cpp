@@ -17,6 +17,10 @@ constexpr llvm::Align widest_access = llvm::Align::Constant<16>();
 constexpr uint64_t unrolled_limit = 1000;
 constexpr uint64_t unrolled_limit_for_private_arrays = 6000;
 
+// Other loops up to this size get this many copies, so that their loads overlap.
+constexpr uint64_t partly_unrolled_limit = 64;
+constexpr unsigned partial_unrolling = 4;
+
 bool indexes_private_array(const llvm::Loop& loop, llvm::ScalarEvolution& evolution) {
   for (llvm::BasicBlock* block : loop.blocks()) {
     for (llvm::Instruction& instruction : *block) {
@@ -30,6 +34,28 @@ bool indexes_private_array(const llvm::Loop& loop, llvm::ScalarEvolution& evolut
   return false;
 }
 
+void add_request(llvm::Loop& loop, llvm::StringRef name, llvm::ArrayRef<llvm::Metadata*> values) {
+  llvm::LLVMContext& context = loop.getHeader()->getContext();
+  llvm::SmallVector<llvm::Metadata*> request{llvm::MDString::get(context, name)};
+  llvm::append_range(request, values);
+  loop.setLoopID(llvm::makePostTransformationMetadata(context, loop.getLoopID(), {},
+                                                      llvm::MDNode::get(context, request)));
+}
+
+// A count that depends on an outer loop may yet become a constant, when that loop is unrolled.
+bool suits_partial_unrolling(const llvm::Loop& loop, llvm::ScalarEvolution& evolution) {
+  const auto is_convergent = [](const llvm::Instruction& instruction) {
+    const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+    return call != nullptr && call->isConvergent();
+  };
+  const llvm::SCEV* count = evolution.getBackedgeTakenCount(&loop);
+  return loop.isInnermost() && !llvm::isa<llvm::SCEVCouldNotCompute>(count) &&
+         !evolution.containsAddRecurrence(count) &&
+         llvm::none_of(loop.blocks(), [&](const llvm::BasicBlock* block) {
+           return llvm::any_of(*block, is_convergent);
+         });
+}
+
 // Returns the size that the loop will have.
 uint64_t request_unrolling(llvm::Loop& loop, const llvm::LoopInfo& loops,
                            llvm::ScalarEvolution& evolution) {
@@ -39,17 +65,22 @@ uint64_t request_unrolling(llvm::Loop& loop, const llvm::LoopInfo& loops,
     if (loops.getLoopFor(block) == &loop) size += block->size();
   }
   const uint64_t unrolled = size * evolution.getSmallConstantTripCount(&loop);
-  if (unrolled == 0) return size;
-  if (llvm::hasUnrollTransformation(&loop) != llvm::TM_Unspecified) {
-    return llvm::hasUnrollTransformation(&loop) == llvm::TM_ForcedByUser ? unrolled : size;
+  if (const auto pragma = llvm::hasUnrollTransformation(&loop); pragma != llvm::TM_Unspecified) {
+    return pragma == llvm::TM_ForcedByUser ? std::max(size, unrolled) : size;
   }
   const bool frees_array = indexes_private_array(loop, evolution);
-  if (unrolled > (frees_array ? unrolled_limit_for_private_arrays : unrolled_limit)) return size;
-  llvm::LLVMContext& context = loop.getHeader()->getContext();
-  llvm::MDNode* request =
-      llvm::MDNode::get(context, llvm::MDString::get(context, "llvm.loop.unroll.full"));
-  loop.setLoopID(llvm::makePostTransformationMetadata(context, loop.getLoopID(), {}, request));
-  return unrolled;
+  if (unrolled != 0 &&
+      unrolled <= (frees_array ? unrolled_limit_for_private_arrays : unrolled_limit)) {
+    add_request(loop, "llvm.loop.unroll.full", {});
+    return unrolled;
+  }
+  if (size <= partly_unrolled_limit && suits_partial_unrolling(loop, evolution)) {
+    llvm::IRBuilder<> builder(loop.getHeader());
+    add_request(loop, "llvm.loop.unroll.count",
+                llvm::ConstantAsMetadata::get(builder.getInt32(partial_unrolling)));
+    return size * partial_unrolling;
+  }
+  return size;
 }
 
 }  // namespace

@@ -141,8 +141,14 @@ Value* settle(Instruction& operation, const TargetTraits& traits) {
 }  // namespace
 
 void make_division_total(llvm::Module& module) {
-  for (llvm::BinaryOperator* operation : instructions_of<llvm::BinaryOperator>(module)) {
-    if (operation->isIntDivRem()) guard_division(*operation);
+  for (Instruction* instruction : instructions_of(module)) {
+    // This is what a front end leaves of a division of two literals that has no result.
+    for (llvm::Use& operand : instruction->operands()) {
+      if (llvm::isa<llvm::PoisonValue>(operand) && operand->getType()->isIntegerTy()) {
+        operand = llvm::Constant::getNullValue(operand->getType());
+      }
+    }
+    if (instruction->isIntDivRem()) guard_division(llvm::cast<llvm::BinaryOperator>(*instruction));
   }
 }
 

@@ -67,14 +67,10 @@ BINARY(ulong, mul_hi) {
   return x_high * y_high + (middle >> 32) + ((x_low * y_high + (uint)middle) >> 32);
 }
 
-BINARY(long, mul_hi) {
-  return mul_hi((ulong)x, (ulong)y) - (x >> 63 & y) - (y >> 63 & x);
-}
+BINARY(long, mul_hi) { return mul_hi((ulong)x, (ulong)y) - (x >> 63 & y) - (y >> 63 & x); }
 
 // libclc's forms of these let a product overflow, which LLVM may take to be impossible.
-TERNARY(int, mad_sat) {
-  return clamp((long)x * y + z, (long)INT_MIN, (long)INT_MAX);
-}
+TERNARY(int, mad_sat) { return clamp((long)x * y + z, (long)INT_MIN, (long)INT_MAX); }
 
 TERNARY(long, mad_sat) {
   const ulong low = (ulong)x * y + z;

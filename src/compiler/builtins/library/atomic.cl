@@ -70,14 +70,18 @@ FOR_SHARED(OLD_FLOAT_EXCHANGE, atomic_xchg)
   ORDERED(T, atomic_fetch_##name, (volatile space atomic_##T * p, Operand x), (p, x), \
           return __scoped_atomic_fetch_##name((space T*)p, (T)x, order, SCOPE_##space))
 
-#define INTEGER_ATOMICS(space, T)                                                                 \
-  FETCH(space, T, T, add)                                                                         \
-  FETCH(space, T, T, sub) FETCH(space, T, T, min) FETCH(space, T, T, max) FETCH(space, T, T, and) \
-      FETCH(space, T, T, or) FETCH(space, T, T, xor)
-FOR_SHARED(INTEGER_ATOMICS, int)
-FOR_SHARED(INTEGER_ATOMICS, uint)
-FOR_SHARED(INTEGER_ATOMICS, long)
-FOR_SHARED(INTEGER_ATOMICS, ulong)
+#define INTEGER_FETCH(name)             \
+  FOR_SHARED(FETCH, int, int, name)     \
+  FOR_SHARED(FETCH, uint, uint, name)   \
+  FOR_SHARED(FETCH, long, long, name)   \
+  FOR_SHARED(FETCH, ulong, ulong, name)
+INTEGER_FETCH(add)
+INTEGER_FETCH(sub)
+INTEGER_FETCH(min)
+INTEGER_FETCH(max)
+INTEGER_FETCH(and)
+INTEGER_FETCH(or)
+INTEGER_FETCH(xor)
 // An atomic_uintptr_t takes a ptrdiff_t.
 FOR_SHARED(FETCH, ulong, long, add)
 FOR_SHARED(FETCH, ulong, long, sub)

@@ -43,9 +43,7 @@ HELPER float narrow(double x) {
   const uint toward_zero = as_uint(nearest) - (__builtin_fabs(nearest) > __builtin_fabs(x));
   return as_float(toward_zero | (nearest != x));
 }
-HELPER float narrow(float x) {
-  return x;
-}
+HELPER float narrow(float x) { return x; }
 
 // The neighbour of the nearest half, if that lies on the wrong side of x.
 HELPER ushort round_directed(float x, bool away_from_zero) {
@@ -55,21 +53,11 @@ HELPER ushort round_directed(float x, bool away_from_zero) {
          (!away_from_zero & (size > wanted));
 }
 
-HELPER ushort to_half(float x) {
-  return as_ushort((half)x);
-}
-HELPER ushort to_half_rte(float x) {
-  return to_half(x);
-}
-HELPER ushort to_half_rtz(float x) {
-  return round_directed(x, false);
-}
-HELPER ushort to_half_rtp(float x) {
-  return round_directed(x, x > 0);
-}
-HELPER ushort to_half_rtn(float x) {
-  return round_directed(x, x < 0);
-}
+HELPER ushort to_half(float x) { return as_ushort((half)x); }
+HELPER ushort to_half_rte(float x) { return to_half(x); }
+HELPER ushort to_half_rtz(float x) { return round_directed(x, false); }
+HELPER ushort to_half_rtp(float x) { return round_directed(x, x > 0); }
+HELPER ushort to_half_rtn(float x) { return round_directed(x, x < 0); }
 
 #define STORE_HALVES(N, space, F, mode)                                                      \
   BUILTIN void vstore_half##N##mode(F##N x, size_t offset, space half* p) {                  \

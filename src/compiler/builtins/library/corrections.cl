@@ -25,17 +25,13 @@ KEEPS_ZERO(tan)
     return __libclc_cospi(x) + 0;                    \
   }                                                  \
   UNARY(T, tanpi) {                                  \
-    return sinpi(x) / cospi(x);                      \
+    return (double)sinpi(x) / cospi(x);                      \
   }
 OF_PI(float)
 OF_PI(double)
 
-BINARY(float, fdim) {
-  return pick(x <= y, 0.0f, x - y);
-}
-BINARY(double, fdim) {
-  return pick(x <= y, 0.0, x - y);
-}
+BINARY(float, fdim) { return pick(x <= y, 0.0f, x - y); }
+BINARY(double, fdim) { return pick(x <= y, 0.0, x - y); }
 
 PURE BUILTIN double __libclc_ldexp(double, int);
 
@@ -55,15 +51,9 @@ FOR_VECTORS(LDEXP_BY_SCALAR, float)
 FOR_VECTORS(LDEXP_BY_SCALAR, double)
 
 // A denormal float is a normal double.
-FUNCTION_2(float, rootn, float, x, int, n) {
-  return rootn((double)x, n);
-}
-UNARY(float, tgamma) {
-  return tgamma((double)x);
-}
-BINARY(float, remainder) {
-  return remainder((double)x, (double)y);
-}
+FUNCTION_2(float, rootn, float, x, int, n) { return rootn((double)x, n); }
+UNARY(float, tgamma) { return tgamma((double)x); }
+BINARY(float, remainder) { return remainder((double)x, (double)y); }
 
 #define REMQUO(N, space)                                                                   \
   BUILTIN float##N remquo(float##N x, float##N y, space int##N* quotient) {                \

@@ -1,13 +1,9 @@
 // Exponentials, and the functions made of them.
 #include "math.h"
 
-UNARY(float, exp) {
-  return exp2_of_product(limit(x, -110.0f, 90.0f), M_LOG2E_F, LOG2E_LOW_F);
-}
+UNARY(float, exp) { return exp2_of_product(limit(x, -110.0f, 90.0f), M_LOG2E_F, LOG2E_LOW_F); }
 
-UNARY(float, exp10) {
-  return exp2_of_product(limit(x, -48.0f, 40.0f), LOG2_10_F, LOG2_10_LOW_F);
-}
+UNARY(float, exp10) { return exp2_of_product(limit(x, -48.0f, 40.0f), LOG2_10_F, LOG2_10_LOW_F); }
 
 UNARY(float, exp2) {
   if (ON_NVPTX) return nvptx_exp2(x);
@@ -99,9 +95,7 @@ UNARY(double, exp) {
   return exp2_of_product(limit(x, -750.0, 710.0), M_LOG2E, 0x1.777d0ffda0d24p-56);
 }
 
-UNARY(double, exp2) {
-  return exp2_of_product(limit(x, -1080.0, 1025.0), 1.0, 0.0);
-}
+UNARY(double, exp2) { return exp2_of_product(limit(x, -1080.0, 1025.0), 1.0, 0.0); }
 
 UNARY(double, exp10) {
   return exp2_of_product(limit(x, -326.0, 309.0), 0x1.a934f0979a371p+1, 0x1.7f2495fb7fa6dp-53);

@@ -51,9 +51,7 @@ HELPER float raise(float x, float y) {
   return scale(exp2_reduced(pick(fabs(product) > 160, 0.0f, r)), rounded);
 }
 
-BINARY(float, powr) {
-  return raise(x, y);
-}
+BINARY(float, powr) { return raise(x, y); }
 
 BINARY(float, pow) {
   const float size =
@@ -74,9 +72,7 @@ UNARY(float, rsqrt) {
 // Clang lets its own square root be 3 ulp off, which NVPTX makes use of, but not the bare
 // intrinsic.
 PURE float rounded_sqrt(float) __asm("llvm.sqrt.f32");
-UNARY(float, __rounded_sqrt) {
-  return rounded_sqrt(x);
-}
+UNARY(float, __rounded_sqrt) { return rounded_sqrt(x); }
 
 #define SQUARE_ROOT(N, T)                 \
   BUILTIN T##N sqrt(T##N x) {             \
@@ -105,13 +101,9 @@ HELPER double logarithm(double x, double two_high, double two_low, double e_high
               pick(x == 0, (double)-INFINITY, pick(x < 0, (double)NAN, x)));
 }
 
-UNARY(double, log) {
-  return logarithm(x, M_LN2, 0x1.abc9e3b39803fp-56, 1, 0);
-}
+UNARY(double, log) { return logarithm(x, M_LN2, 0x1.abc9e3b39803fp-56, 1, 0); }
 
-UNARY(double, log2) {
-  return logarithm(x, 1, 0, M_LOG2E, 0x1.777d0ffda0d24p-56);
-}
+UNARY(double, log2) { return logarithm(x, 1, 0, M_LOG2E, 0x1.777d0ffda0d24p-56); }
 
 UNARY(double, log10) {
   return logarithm(x, 0x1.34413509f79ffp-2, -0x1.9dc1da994fd21p-59, M_LOG10E,

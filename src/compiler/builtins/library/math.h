@@ -37,12 +37,8 @@ PURE float nvptx_reciprocal_ftz(float) __asm("llvm.nvvm.rcp.approx.ftz.f");
   })
 
 // A select between values that are both computed, where `?:` could become a branch.
-HELPER float pick(bool condition, float yes, float no) {
-  return condition ? yes : no;
-}
-HELPER double pick(bool condition, double yes, double no) {
-  return condition ? yes : no;
-}
+HELPER float pick(bool condition, float yes, float no) { return condition ? yes : no; }
+HELPER double pick(bool condition, double yes, double no) { return condition ? yes : no; }
 
 // Unlike clamp, these keep a NaN.
 HELPER float limit(float x, float low, float high) {
@@ -54,9 +50,7 @@ HELPER double limit(double x, double low, double high) {
   return x > high ? high : x;
 }
 
-HELPER float flip_sign(float x, uint sign) {
-  return as_float(as_uint(x) ^ (sign & 0x80000000));
-}
+HELPER float flip_sign(float x, uint sign) { return as_float(as_uint(x) ^ (sign & 0x80000000)); }
 HELPER double flip_sign(double x, ulong sign) {
   return as_double(as_ulong(x) ^ (sign & 1ul << 63));
 }
@@ -132,9 +126,5 @@ HELPER float rsqrt_normal(float x) {
   return fma(y * error, fma(error, 0.375f, 0.5f), y);
 }
 
-HELPER bool is_integer(float x) {
-  return __builtin_elementwise_trunc(x) == x;
-}
-HELPER bool is_odd(float x) {
-  return is_integer(x) & !is_integer(0.5f * x) & (fabs(x) >= 1);
-}
+HELPER bool is_integer(float x) { return __builtin_elementwise_trunc(x) == x; }
+HELPER bool is_odd(float x) { return is_integer(x) & !is_integer(0.5f * x) & (fabs(x) >= 1); }

@@ -2,15 +2,9 @@
 // take denormals for zero, and lose accuracy as an angle or an exponent grows.
 #include "math.h"
 
-UNARY(float, native_exp2) {
-  return quick_exp2(x);
-}
-UNARY(float, native_exp) {
-  return quick_exp2(x * M_LOG2E_F);
-}
-UNARY(float, native_exp10) {
-  return quick_exp2(x * LOG2_10_F);
-}
+UNARY(float, native_exp2) { return quick_exp2(x); }
+UNARY(float, native_exp) { return quick_exp2(x * M_LOG2E_F); }
+UNARY(float, native_exp10) { return quick_exp2(x * LOG2_10_F); }
 
 HELPER float quick_log2(float x) {
   if (ON_NVPTX) return nvptx_log2_ftz(x);
@@ -23,18 +17,10 @@ HELPER float quick_log2(float x) {
   return pick(x >= FLT_MIN, result, pick(x >= 0, -INFINITY, NAN));
 }
 
-UNARY(float, native_log2) {
-  return quick_log2(x);
-}
-UNARY(float, native_log) {
-  return quick_log2(x) * M_LN2_F;
-}
-UNARY(float, native_log10) {
-  return quick_log2(x) * LOG10_2_F;
-}
-BINARY(float, native_powr) {
-  return quick_exp2(y * quick_log2(x));
-}
+UNARY(float, native_log2) { return quick_log2(x); }
+UNARY(float, native_log) { return quick_log2(x) * M_LN2_F; }
+UNARY(float, native_log10) { return quick_log2(x) * LOG10_2_F; }
+BINARY(float, native_powr) { return quick_exp2(y * quick_log2(x)); }
 
 // sin(x - n pi), where the low bit of `rounded` says whether to negate it.
 HELPER float quick_sine(float x, float n, float rounded) {
@@ -56,18 +42,10 @@ UNARY(float, native_cos) {
   return quick_sine(x, (rounded - ROUNDER) - 0.5f, rounded);
 }
 
-UNARY(float, native_recip) {
-  return ON_NVPTX ? nvptx_reciprocal_ftz(x) : 1 / x;
-}
-BINARY(float, native_divide) {
-  return ON_NVPTX ? x * nvptx_reciprocal_ftz(y) : x / y;
-}
-UNARY(float, native_tan) {
-  return native_divide(native_sin(x), native_cos(x));
-}
-UNARY(float, native_sqrt) {
-  return ON_NVPTX ? nvptx_sqrt_ftz(x) : __builtin_elementwise_sqrt(x);
-}
+UNARY(float, native_recip) { return ON_NVPTX ? nvptx_reciprocal_ftz(x) : 1 / x; }
+BINARY(float, native_divide) { return ON_NVPTX ? x * nvptx_reciprocal_ftz(y) : x / y; }
+UNARY(float, native_tan) { return native_divide(native_sin(x), native_cos(x)); }
+UNARY(float, native_sqrt) { return ON_NVPTX ? nvptx_sqrt_ftz(x) : __builtin_elementwise_sqrt(x); }
 
 UNARY(float, native_rsqrt) {
   if (ON_NVPTX) return nvptx_rsqrt_ftz(x);
@@ -95,9 +73,7 @@ FOR_WIDTHS(ALIAS_1, half_recip, native_recip)
 FOR_WIDTHS(ALIAS_1, half_rsqrt, rsqrt)
 FOR_WIDTHS(ALIAS_1, half_sqrt, native_sqrt)
 FOR_WIDTHS(ALIAS_2, half_powr, powr)
-BINARY(float, half_divide) {
-  return x / y;
-}
+BINARY(float, half_divide) { return x / y; }
 
 FOR_WIDTHS(ALIAS_1, __relaxed_exp, native_exp)
 FOR_WIDTHS(ALIAS_1, __relaxed_exp2, native_exp2)

@@ -51,17 +51,11 @@ HELPER float sine(Angle angle) {
   return flip_sign(pick(angle.quadrant & 1, even, odd), angle.quadrant << 30);
 }
 
-HELPER float cosine(Angle angle) {
-  return sine((Angle){angle.quadrant + 1, angle.rest});
-}
+HELPER float cosine(Angle angle) { return sine((Angle){angle.quadrant + 1, angle.rest}); }
 
-UNARY(float, sin) {
-  return flip_sign(sine(reduce(x)), as_uint(x));
-}
+UNARY(float, sin) { return flip_sign(sine(reduce(x)), as_uint(x)); }
 
-UNARY(float, cos) {
-  return cosine(reduce(x));
-}
+UNARY(float, cos) { return cosine(reduce(x)); }
 
 UNARY(float, tan) {
   const Angle angle = reduce(x);
@@ -153,12 +147,6 @@ SINCOS(double, sincos, sine_and_cosine)
 SINCOS(float, __relaxed_sincos, native_sine_and_cosine)
 
 // These need only work up to 2^16.
-UNARY(float, half_sin) {
-  return flip_sign(sine(reduce_small(fabs(x))), as_uint(x));
-}
-UNARY(float, half_cos) {
-  return cosine(reduce_small(fabs(x)));
-}
-UNARY(float, half_tan) {
-  return half_sin(x) / half_cos(x);
-}
+UNARY(float, half_sin) { return flip_sign(sine(reduce_small(fabs(x))), as_uint(x)); }
+UNARY(float, half_cos) { return cosine(reduce_small(fabs(x))); }
+UNARY(float, half_tan) { return half_sin(x) / half_cos(x); }

@@ -24,22 +24,16 @@ QUERY(get_num_groups, group_count, 1)
 
 PURE size_t __plait_dimensions_x(void);
 
-BUILTIN uint get_work_dim(void) {
-  return __plait_dimensions_x();
-}
+BUILTIN uint get_work_dim(void) { return __plait_dimensions_x(); }
 
-BUILTIN size_t get_enqueued_local_size(uint axis) {
-  return get_local_size(axis);
-}
+BUILTIN size_t get_enqueued_local_size(uint axis) { return get_local_size(axis); }
 
 BUILTIN size_t get_local_linear_id(void) {
   return (get_local_id(2) * get_local_size(1) + get_local_id(1)) * get_local_size(0) +
          get_local_id(0);
 }
 
-HELPER size_t from_offset(uint axis) {
-  return get_global_id(axis) - get_global_offset(axis);
-}
+HELPER size_t from_offset(uint axis) { return get_global_id(axis) - get_global_offset(axis); }
 
 BUILTIN size_t get_global_linear_id(void) {
   return (from_offset(2) * get_global_size(1) + from_offset(1)) * get_global_size(0) +
@@ -70,13 +64,9 @@ BUILTIN void write_mem_fence(cl_mem_fence_flags flags) {
   atomic_work_item_fence(flags, memory_order_release, memory_scope_device);
 }
 
-BUILTIN void barrier(cl_mem_fence_flags flags) {
-  __plait_barrier();
-}
+BUILTIN void barrier(cl_mem_fence_flags flags) { __plait_barrier(); }
 
-BUILTIN void work_group_barrier(cl_mem_fence_flags flags) {
-  __plait_barrier();
-}
+BUILTIN void work_group_barrier(cl_mem_fence_flags flags) { __plait_barrier(); }
 
 BUILTIN void work_group_barrier(cl_mem_fence_flags flags, memory_scope scope) {
   const bool wide = scope != memory_scope_work_group;
