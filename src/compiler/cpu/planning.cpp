@@ -49,19 +49,43 @@ double vector_cost(const Instruction& instruction, const Divergence& shapes,
 
 double vector_cost(const Divergence& shapes, const VectorSettings& settings) {
   // Some lanes of a loop that diverges are idle.
-  constexpr double idle_lanes = 1.5;
+  constexpr double idle_lanes = 2;
   return weighted_sum(shapes.flow(), [&](const Instruction& instruction) {
     const bool diverges = shapes.loop_diverges(shapes.flow().loop_of(instruction.getParent()));
     return vector_cost(instruction, shapes, settings) * (diverges ? idle_lanes : 1);
   });
 }
 
-// In the same unit. Processors run scalar instructions at up to twice the rate.
-double scalar_cost(const ControlFlow& flow) {
-  return weighted_sum(flow, [](const Instruction& instruction) {
+// In the same unit, for one work-item. Processors run integer instructions at twice the rate.
+double scalar_cost(const Divergence& shapes, bool small) {
+  return weighted_sum(shapes.flow(), [&](const Instruction& instruction) {
     if (isa<PHINode, GetElementPtrInst, ZExtInst, TruncInst>(instruction)) return 0.0;
+    // The exit of a loop whose length differs from one work-item to the next is mispredicted.
+    if (instruction.isTerminator() && shapes.branch_diverges(instruction.getParent())) return 1.5;
+    // Where neighbours share cache lines, a loop that runs by itself uses little of each.
+    const Value* pointer = getLoadStorePointerOperand(&instruction);
+    if (pointer != nullptr && shapes.flow().loop_of(instruction.getParent()) != nullptr &&
+        plan_access(instruction, shapes.shape(pointer), small).pattern == AccessPattern::Strided) {
+      return 4.0;
+    }
     return runs_per_item(instruction) || instruction.getType()->isFPOrFPVectorTy() ? 1 : 0.5;
   });
+}
+
+// The longest chain of vector instructions that depend on each other, loops aside.
+size_t longest_chain(const Divergence& shapes) {
+  DenseMap<const Value*, size_t> lengths;
+  size_t longest = 0;
+  for (const BasicBlock* block : shapes.flow().blocks()) {
+    for (const Instruction& instruction : *block) {
+      if (shapes.shape(&instruction).is_linear()) continue;
+      size_t before = 0;
+      for (const Value* operand : instruction.operands())
+        before = std::max(before, lengths.lookup(operand));
+      longest = std::max(longest, lengths[&instruction] = before + 1);
+    }
+  }
+  return longest;
 }
 
 // What decides how many vectors a region should run at once.
@@ -73,6 +97,7 @@ struct LoopProfile {
   uint64_t carried_bytes = 0;  // For each work-item.
   unsigned components = 1;     // Of the longest vector type.
   size_t size = 0;
+  bool has_long_chain = false;  // Too long for the processor to overlap it with the next vector's.
 };
 
 LoopProfile profile(const Divergence& shapes, bool small) {
@@ -101,12 +126,15 @@ LoopProfile profile(const Divergence& shapes, bool small) {
     }
     found.carried_bytes = std::max(found.carried_bytes, carried);
   }
+  found.has_long_chain = longest_chain(shapes) > std::max<size_t>(32, found.size / 8);
   return found;
 }
 
 // Independent vectors hide the latency of a loop's chain of operations, until registers run out.
 unsigned vectors_at_once(const LoopProfile& loops, const VectorUnit& unit, unsigned lanes) {
-  if (loops.scatters || (!loops.has_loop && !loops.rows_share_loads)) return 1;
+  if (loops.scatters) return 1;
+  if (!loops.has_loop && !loops.rows_share_loads)
+    return loops.has_long_chain && loops.size < 2000 ? 2 : 1;
   const uint64_t carried =
       divideCeil(std::max<uint64_t>(loops.carried_bytes, 1) * lanes, unit.register_bytes);
   const uint64_t by_registers = bit_floor(std::max<uint64_t>(unit.registers / 2 / carried, 1));
@@ -122,7 +150,7 @@ bool uses_position(const Function& function, unsigned axis) {
 Width choose_whole(const ControlFlow& region, const PlanningFacts& facts, unsigned& base_lanes) {
   const VectorSettings& settings = facts.settings;
   const Divergence shapes = analyze(region, settings.axes, {base_lanes, 2});
-  if (vector_cost(shapes, settings) > scalar_cost(region) * base_lanes) return {};
+  if (vector_cost(shapes, settings) > scalar_cost(shapes, settings.small) * base_lanes) return {};
 
   const LoopProfile loops = profile(shapes, settings.small);
   const uint64_t register_file = settings.unit.registers * settings.unit.register_bytes;
@@ -147,7 +175,7 @@ Width choose_whole(const ControlFlow& region, const PlanningFacts& facts, unsign
   };
   const bool has_rows = facts.tile_size || uses_position(region.function(), settings.axes.rows);
   if (loops.rows_share_loads && has_rows && !loops.diverges) add_rows();
-  if (!loops.has_loop) return width;
+  if (!loops.has_loop && !loops.has_long_chain) return width;
   for (;
        vectors > 1 && width.lanes < Target::max_lanes && fits(settings.axes.lanes, width.lanes * 2);
        vectors /= 2) {
@@ -165,7 +193,12 @@ AxisOrder choose_axes(const ControlFlow& item, const PlanningFacts& facts) {
   double best_cost = std::numeric_limits<double>::infinity();
   for (const AxisOrder axes : {AxisOrder{0, 1, 2}, AxisOrder{1, 0, 2}, AxisOrder{2, 1, 0}}) {
     if (axes.lanes != 0 && !uses_position(item.function(), axes.lanes)) continue;
-    double cost = vector_cost(analyze(item, axes, {lanes}), facts.settings);
+    const Divergence shapes = analyze(item, axes, {lanes});
+    double cost = 1 + weighted_sum(item, [&](const Instruction& instruction) {
+                    return instruction.mayReadOrWriteMemory()
+                               ? vector_cost(instruction, shapes, facts.settings)
+                               : 0;
+                  });
     if (facts.tile_size) cost /= std::min<uint64_t>((*facts.tile_size)[axes.lanes], lanes);
     // The first axis is the likeliest to be long.
     if (axes.lanes != 0) cost *= 1.5;

@@ -93,7 +93,7 @@ Value* Addresses::all() {
   return root_ != nullptr ? at_offset(offset_from_root(true)) : values_.wide(pointer_, row_);
 }
 
-SmallVector<Value*, 16> Addresses::each(Value* spare) {
+SmallVector<Value*, 16> Addresses::each() {
   const Shape shape = values_.shape(pointer_);
   SmallVector<Value*, 16> pointers;
   if (is_all_on(on_) && (shape.is_exact() || (values_.small && shape.is_linear()))) {
@@ -103,12 +103,8 @@ SmallVector<Value*, 16> Addresses::each(Value* spare) {
     }
     return pointers;
   }
-  const bool by_offset = root_ != nullptr && is_all_on(on_);
-  Value* vector = by_offset ? offset_from_root(true) : all();
-  if (!is_all_on(on_)) {
-    spare = builder_.CreateAddrSpaceCast(spare, pointer_->getType());
-    vector = builder_.CreateSelect(on_, vector, broadcast(builder_, spare, values_.lanes()));
-  }
+  const bool by_offset = root_ != nullptr;
+  Value* vector = repeat_last_on(builder_, by_offset ? offset_from_root(true) : all(), on_);
   // A load fetches a lane sooner than a shuffle and a move do. It is volatile so that it stays one.
   AllocaInst* table = make_variable(builder_, vector->getType());
   builder_.CreateAlignedStore(vector, table, table->getAlign());

@@ -35,8 +35,8 @@ class Addresses {
 
   // A vector of pointers.
   llvm::Value* all();
-  // One pointer for each lane. Those that are off point to `spare`.
-  llvm::SmallVector<llvm::Value*, 16> each(llvm::Value* spare);
+  // One pointer for each lane. Those that are off repeat the last one that is on.
+  llvm::SmallVector<llvm::Value*, 16> each();
 
  private:
   llvm::Value* offset_from_root(bool of_all_lanes);

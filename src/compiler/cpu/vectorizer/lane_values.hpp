@@ -22,7 +22,8 @@ class LaneValues {
   llvm::IRBuilderBase& builder;
   const Divergence& divergence;
   const VectorUnit& unit;
-  const bool small;  // As in LaunchFacts.
+  const bool small;          // As in LaunchFacts.
+  bool favors_size = false;  // The code is rarely run, or would take too long to compile.
 
   unsigned lanes() const { return divergence.width().lanes; }
   Shape shape(const llvm::Value* value) const { return divergence.shape(value); }

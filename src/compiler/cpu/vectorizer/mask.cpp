@@ -80,4 +80,14 @@ Value* last_lane_on(IRBuilderBase& builder, Value* lanes) {
                            count_off(builder, lanes, Intrinsic::ctlz));
 }
 
+Value* repeat_last_on(IRBuilderBase& builder, Value* wide, Value* lanes) {
+  if (is_all_on(lanes)) return wide;
+  const unsigned count = element_count(lanes->getType());
+  const unsigned each = element_count(wide->getType()) / count;
+  Type* type = wide->getType()->getScalarType();
+  if (each > 1) type = FixedVectorType::get(type, each);
+  Value* last = extract_lane(builder, wide, type, last_lane_on(builder, lanes));
+  return select_lanes(builder, lanes, wide, broadcast(builder, last, count));
+}
+
 }  // namespace plait::compiler::cpu

@@ -31,5 +31,7 @@ llvm::Value* any_lane(llvm::IRBuilderBase& builder, llvm::Value* lanes);
 // As an i32. Some lane's index if none is on.
 llvm::Value* first_lane_on(llvm::IRBuilderBase& builder, llvm::Value* lanes);
 llvm::Value* last_lane_on(llvm::IRBuilderBase& builder, llvm::Value* lanes);
+// Replaces the lanes of `wide` that are off by the last one that is on.
+llvm::Value* repeat_last_on(llvm::IRBuilderBase& builder, llvm::Value* wide, llvm::Value* lanes);
 
 }  // namespace plait::compiler::cpu

@@ -2,6 +2,7 @@
 
 #include <llvm/IR/InstIterator.h>
 
+#include "compiler/cpu/vectorizer/addresses.hpp"
 #include "compiler/cpu/vectorizer/linearizer.hpp"
 #include "compiler/cpu/vectorizer/wide_types.hpp"
 
@@ -46,6 +47,18 @@ bool may_spin(const Loop& loop) {
   return false;
 }
 
+// Whether an instruction for each lane of each scattered access would swamp the rest.
+bool scatters_much(const Divergence& shapes, bool small) {
+  constexpr size_t limit = 1024;
+  const size_t accesses =
+      count_if(instructions(shapes.flow().function()), [&](const Instruction& it) {
+        const Value* pointer = getLoadStorePointerOperand(&it);
+        return pointer != nullptr &&
+               plan_access(it, shapes.shape(pointer), small).pattern == AccessPattern::Scattered;
+      });
+  return accesses * shapes.width().items() > limit;
+}
+
 void bind_arguments(LaneValues& values, Function& region, Function& vector, AxisOrder axes) {
   IRBuilderBase& builder = values.builder;
   const Argument* row_position = item_argument(region, ItemArgument::Position, axes.rows);
@@ -83,6 +96,7 @@ Function& vectorize(const ControlFlow& region, Width width, Coverage coverage,
 
   const Divergence divergence(region, width, vector_argument_shapes(scalar, settings.axes, width));
   LaneValues values(builder, divergence, settings.unit, settings.small);
+  values.favors_size = coverage == Coverage::Partial || scatters_much(divergence, settings.small);
   bind_arguments(values, scalar, vector, settings.axes);
   Mask mask = Mask::full(scalar.getContext(), width);
   if (coverage == Coverage::Partial) {

@@ -66,7 +66,7 @@ class Access {
           return plan.stride != 0 ? strided(guess.first, plan.stride)
                                   : broadcast(builder_, uniform(guess.first), values_.lanes());
         },
-        [&] { return has_instruction_for_each() ? gather_or_scatter() : scattered_compactly(); });
+        [&] { return scattered_compactly(); });
   }
 
  private:
@@ -98,8 +98,6 @@ class Access {
     return has_unit && per_lane() == 1 && element_bytes_ >= 4 && values_.lanes() >= 4;
   }
 
-  Value* spare() { return make_variable(builder_, type_); }
-
   Value* load_or_store(Value* pointer, Value* value) {
     if (value == nullptr) return builder_.CreateAlignedLoad(type_, pointer, alignment_);
     builder_.CreateAlignedStore(value, pointer, alignment_);
@@ -108,8 +106,9 @@ class Access {
 
   Value* uniform(Value* pointer) {
     if (may_be_idle_) {
+      Value* spare = make_variable(builder_, type_);
       pointer = builder_.CreateSelect(any_lane(builder_, on_), pointer,
-                                      builder_.CreateAddrSpaceCast(spare(), pointer->getType()));
+                                      builder_.CreateAddrSpaceCast(spare, pointer->getType()));
     }
     Value* value = nullptr;
     if (stored_ != nullptr && values_.shape(stored_).is_lane_uniform()) {
@@ -173,13 +172,21 @@ class Access {
     return nullptr;
   }
 
-  Value* scattered_compactly() { return serialize(values_, access_, row_, on_); }
+  Value* scattered_compactly() {
+    return has_instruction_for_each() ? gather_or_scatter()
+                                      : serialize(values_, access_, row_, on_);
+  }
 
   Value* scattered() {
-    if (has_instruction_for_each() && values_.unit.has_fast_gather) return gather_or_scatter();
-    Value* all = stored_ != nullptr ? values_.wide(stored_, row_) : nullptr;
+    // Even a slow gather instruction beats moving the addresses of the lanes that are off.
+    if (has_instruction_for_each() && (values_.unit.has_fast_gather || !is_all_on(on_))) {
+      return gather_or_scatter();
+    }
+    if (values_.favors_size || may_be_idle_) return scattered_compactly();
+    Value* all =
+        stored_ != nullptr ? repeat_last_on(builder_, values_.wide(stored_, row_), on_) : nullptr;
     SmallVector<Value*, 16> loaded;
-    for (Value* pointer : addresses_.each(spare())) {
+    for (Value* pointer : addresses_.each()) {
       Value* lane = builder_.getInt32(loaded.size());
       loaded.push_back(
           load_or_store(pointer, all ? extract_lane(builder_, all, type_, lane) : nullptr));
