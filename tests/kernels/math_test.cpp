@@ -142,6 +142,20 @@ class MathTest : public DeviceTest {
   }
 
   template <typename T>
+  void check_large_powers(T least_exponent, T greatest_exponent) {
+    std::mt19937 random(1);
+    std::uniform_real_distribution<T> bases(0.5, 2);
+    std::uniform_real_distribution<T> exponents(least_exponent, greatest_exponent);
+    std::vector<T> x;
+    std::vector<T> y;
+    while (x.size() < math_samples) {
+      x.push_back(bases(random));
+      y.push_back(exponents(random) / std::log2(x.back()));
+    }
+    check({AS_IN_C_2(pow, 16)}, x, y, {1});
+  }
+
+  template <typename T>
   void check_exponents() {
     const std::vector<T> x = samples<T>(0);
     const auto operand = [&](size_t i) { return fmt::format("{}", x[i]); };
@@ -214,14 +228,8 @@ TEST_P(MathTest, EveryVectorWidth) {
 
 // Here an error in the logarithm is multiplied most.
 TEST_P(MathTest, PowersNearTheEndsOfTheRange) {
-  std::mt19937 random(1);
-  std::vector<float> x;
-  std::vector<float> y;
-  while (x.size() < math_samples) {
-    x.push_back(std::uniform_real_distribution<float>(0.5, 2)(random));
-    y.push_back(std::uniform_real_distribution<float>(-150, 129)(random) / std::log2(x.back()));
-  }
-  check({AS_IN_C_2(pow, 16)}, x, y, {1});
+  check_large_powers<float>(-150, 129);
+  check_large_powers<double>(-1075, 1025);
 }
 
 TEST_P(MathTest, AnglesNearMultiplesOfHalfPi) {

@@ -75,15 +75,6 @@ BINARY(float, fmod) {
   return copysign(fma(-quotient, b, a), x);
 }
 
-// Any larger exponent gives the same result, and would overflow inside libclc.
-#define LIMITS_EXPONENT(f)                                                \
-  PURE BUILTIN double __libclc_##f(double, double);                       \
-  BINARY(double, f) {                                                     \
-    return __libclc_##f(x, pick(isinf(y), y, limit(y, -0x1p70, 0x1p70))); \
-  }
-LIMITS_EXPONENT(pow)
-LIMITS_EXPONENT(powr)
-
 // Two factors of gamma(a), for 0 < a <= 200, since the whole may overflow. Stirling's series needs
 // a large argument, so a small one is raised first.
 HELPER double2 gamma_factors(double a) {

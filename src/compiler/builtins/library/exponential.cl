@@ -1,5 +1,5 @@
 // Exponentials, and the functions made of them.
-#include "math.h"
+#include "math_double.h"
 
 UNARY(float, exp) { return exp2_of_product(limit(x, -110.0f, 90.0f), M_LOG2E_F, LOG2E_LOW_F); }
 
@@ -77,23 +77,7 @@ UNARY(float, erfc) {
   return pick(x < 0, 2 - tail, pick(x == 0, 1.0f, tail));
 }
 
-// As its float namesake, for a product within +-2000.
-HELPER double exp2_of_product(double x, double high, double low) {
-  const double rounder = 0x1.8p52 + 2046;
-  const double rounded = fma(x, high, rounder);
-  const double r = fma(x, low, fma(x, high, rounder - rounded));
-  const double reduced = POLYNOMIAL(
-      r, 1.0, 0.6931471805599453, 0.24022650695910097, 0.0555041086648216, 0.009618129107606854,
-      0.0013333558146416916, 0.00015403530441794136, 1.525273382986708e-05, 1.3215442552522291e-06,
-      1.0178062426976924e-07, 7.072593027878997e-09, 4.4549643712692967e-10);
-  const ulong sum = as_ulong(rounded);
-  const ulong first = sum >> 1;
-  return reduced * as_double(first << 52) * as_double((sum - first) << 52);
-}
-
-UNARY(double, exp) {
-  return exp2_of_product(limit(x, -750.0, 710.0), M_LOG2E, 0x1.777d0ffda0d24p-56);
-}
+UNARY(double, exp) { return exp2_of_product(limit(x, -750.0, 710.0), M_LOG2E, LOG2E_LOW); }
 
 UNARY(double, exp2) { return exp2_of_product(limit(x, -1080.0, 1025.0), 1.0, 0.0); }
 
