@@ -72,6 +72,8 @@ class Generator {
 
  private:
   uint64_t below(uint64_t limit) { return random_() % limit; }
+  // Nesting ends sooner the deeper it is, and at once when the kernel has grown large.
+  bool ends_nesting(uint64_t deepest) { return below(deepest) < depth_ || names_ > 150; }
   std::string one_of(Choices choices) { return expand(choices.begin()[below(choices.size())]); }
 
   std::string expand(std::string_view pattern) {
@@ -126,7 +128,7 @@ class Generator {
   }
 
   std::string expression() {
-    if (below(4) < depth_ / 2U) return one_of({"$v", "$v", "$I", "$U", "q.y", "s.n"});
+    if (ends_nesting(9)) return one_of({"$v", "$v", "$I", "$U", "q.y", "s.n"});
     return one_of({"($E + $E)",
                    "($E - $E)",
                    "($E * $E)",
@@ -164,7 +166,7 @@ class Generator {
 
   std::string statement() {
     if (may_return_ && below(8) == 0) return expand("if ($C) return;\n");
-    if (below(8) < depth_) {
+    if (ends_nesting(8)) {
       return one_of({"$v = $E;\n",
                      "$v += $E;\n",
                      "$v = $I;\n",
@@ -204,7 +206,7 @@ class Generator {
 
   // Run by all work-items of a group together.
   std::string group_statement() {
-    if (below(8) < depth_) {
+    if (ends_nesting(8)) {
       return one_of({"$S", "$u = $U + 1;\n", "barrier(CLK_LOCAL_MEM_FENCE);\n",
                      "shared[lid] = $E; barrier(CLK_LOCAL_MEM_FENCE);\n"
                      "$v += shared[$E % items]; barrier(CLK_LOCAL_MEM_FENCE);\n",

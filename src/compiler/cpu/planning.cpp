@@ -160,7 +160,9 @@ Width choose_whole(const ControlFlow& region, const PlanningFacts& facts, unsign
     base_lanes /= 2;
   }
   unsigned vectors = vectors_at_once(loops, settings.unit, base_lanes);
-  if (facts.tiles_are_groups && !facts.tile_size) return {base_lanes};
+  // Until the local size is known, only groups of one dimension can be expected to be long.
+  const bool uses_rows = uses_position(region.function(), settings.axes.rows);
+  if (facts.tiles_are_groups && !facts.tile_size && uses_rows) return {base_lanes};
 
   const Size3 room =
       facts.tile_size.value_or(Size3{Target::max_lanes, Target::max_lanes, Target::max_lanes});
@@ -173,7 +175,7 @@ Width choose_whole(const ControlFlow& region, const PlanningFacts& facts, unsign
       width.rows *= 2;
     }
   };
-  const bool has_rows = facts.tile_size || uses_position(region.function(), settings.axes.rows);
+  const bool has_rows = facts.tile_size || uses_rows;
   if (loops.rows_share_loads && has_rows && !loops.diverges) add_rows();
   if (!loops.has_loop && !loops.has_long_chain) return width;
   for (;
