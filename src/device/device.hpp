@@ -85,6 +85,10 @@ class Device : public Interface {
 
   // The contents are undefined, and the start is aligned to `memory_alignment`.
   virtual std::unique_ptr<Memory> allocate(uint64_t size, MemoryKind kind) = 0;
+  // Memory that a shader can bind as an image. Commands copy it only whole.
+  virtual std::unique_ptr<Memory> allocate_image(const ImageShape& shape) {
+    return allocate(shape.bytes(), MemoryKind::Device);
+  }
   // The caller's memory, used in place. Null if this device cannot do that at full speed.
   virtual std::unique_ptr<Memory> adopt(std::span<std::byte> host) = 0;
 

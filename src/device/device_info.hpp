@@ -45,6 +45,8 @@ struct DeviceInfo {
   bool shares_host_memory = false;
   bool corrects_memory_errors = false;
 
+  bool takes_only_shaders = false;  // It loads a module's SPIR-V, not its kernel IR.
+
   uint64_t timestamp_resolution_ns = 1;
   std::optional<NvidiaInfo> nvidia;
 };

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/digest.hpp"
+#include "device/shader.hpp"
 
 namespace plait {
 
@@ -15,6 +16,10 @@ using Size3 = std::array<uint64_t, 3>;
 constexpr uint64_t volume(const Size3& size) {
   return size[0] * size[1] * size[2];
 }
+
+// The same on every processor, so that a kernel's results are too.
+constexpr unsigned cpu_sub_group_size = 16;
+constexpr unsigned gpu_sub_group_size = 32;
 
 enum class AddressSpace { Private, Global, Constant, Local };
 
@@ -26,7 +31,12 @@ enum class ParameterKind {
 };
 
 // Who supplies a parameter. Hidden ones follow the user's.
-enum class ParameterRole { User, PrintBuffer };
+enum class ParameterRole {
+  User,
+  PrintBuffer,
+  BufferSize,  // A 64-bit integer: the bytes bound to the parameter `describes`.
+  ImageShape,  // The ImageShape of the image bound to it.
+};
 
 // Offsets into dynamic local memory and the starts of allocations are multiples of this.
 constexpr uint64_t memory_alignment = 128;
@@ -36,6 +46,7 @@ struct Parameter {
   ParameterRole role = ParameterRole::User;
   uint32_t offset = 0;  // Of the slot, naturally aligned.
   uint32_t size = 0;
+  uint32_t describes = 0;
   bool is_integer = false;  // A scalar integer, which a variant may take as a constant.
   bool may_write = false;   // False if the kernel provably only reads this buffer.
 
@@ -55,6 +66,7 @@ struct KernelInfo {
   uint64_t static_local_bytes = 0;
   std::optional<Size3> required_local_size;
   std::string attributes;  // As CL_KERNEL_ATTRIBUTES spells them.
+  std::optional<ShaderInterface> shader;
 };
 
 enum class ModuleStage { Object, Library, Executable };
@@ -64,6 +76,10 @@ struct Module {
   std::string options;
   Bytes bitcode;  // The front end's output, before any lowering.
   Digest digest;  // Of the three above.
+
+  // What a shader was made from. The digest covers these too.
+  std::vector<uint32_t> spirv;
+  std::vector<Specialization> specializations;
 
   // Derived from the bitcode of an executable.
   std::vector<KernelInfo> kernels;

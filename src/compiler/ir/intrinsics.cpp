@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 
 namespace plait::compiler {
@@ -11,9 +12,12 @@ constexpr llvm::StringLiteral prefix = "__plait_";
 constexpr llvm::StringLiteral barrier_name = "__plait_barrier";
 constexpr std::array<llvm::StringLiteral, 3> axis_suffixes{"_x", "_y", "_z"};
 // In the order of Query.
-constexpr std::array<llvm::StringLiteral, 8> query_names{
-    "global_id",  "local_id",    "group_id",      "global_size",
-    "local_size", "group_count", "global_offset", "dimensions"};
+constexpr std::array<llvm::StringLiteral, 9> query_names{
+    "global_id",   "local_id",      "group_id",   "global_size",   "local_size",
+    "group_count", "global_offset", "dimensions", "sub_group_size"};
+// In the order of SubGroupOperation.
+constexpr std::array<llvm::StringLiteral, 3> sub_group_names{
+    "__plait_sub_group_ballot", "__plait_sub_group_shuffle", "__plait_sub_group_barrier"};
 
 std::optional<AxisQuery> parse_query(llvm::StringRef name) {
   if (!name.consume_front(prefix)) return std::nullopt;
@@ -31,12 +35,15 @@ llvm::StringRef callee_name(const llvm::Value& value) {
 }
 
 void annotate(llvm::Function& function) {
-  const bool barrier = function.getName() == barrier_name;
-  if (!barrier && !parse_query(function.getName())) return;
+  const bool is_collective =
+      function.getName() == barrier_name || llvm::is_contained(sub_group_names, function.getName());
+  if (!is_collective && !parse_query(function.getName())) return;
   function.setAttributes({});
   function.setDoesNotThrow();
   function.setWillReturn();
-  if (barrier) {
+  if (is_collective) {
+    // A result depends on who else is there, so two calls must not be taken for one.
+    if (!function.getReturnType()->isVoidTy()) function.setOnlyAccessesInaccessibleMemory();
     function.setConvergent();
     function.addFnAttr(llvm::Attribute::NoMerge);
   } else {
@@ -75,6 +82,18 @@ bool is_barrier(const llvm::Value& value) {
 
 llvm::CallInst* create_barrier(llvm::IRBuilderBase& builder) {
   return create_call(builder, barrier_name, builder.getVoidTy());
+}
+
+std::optional<SubGroupOperation> as_sub_group_operation(const llvm::Value& value) {
+  const auto* name = llvm::find(sub_group_names, callee_name(value));
+  if (name == sub_group_names.end()) return std::nullopt;
+  return static_cast<SubGroupOperation>(name - sub_group_names.begin());
+}
+
+bool uses_sub_groups(const llvm::Function& function) {
+  return llvm::any_of(llvm::instructions(function), [](const llvm::Instruction& instruction) {
+    return as_sub_group_operation(instruction).has_value();
+  });
 }
 
 void annotate_intrinsics(llvm::Module& module) {

@@ -26,7 +26,8 @@ enum class Query {
   LocalSize,
   GroupCount,
   GlobalOffset,
-  Dimensions,  // Has only the x axis.
+  Dimensions,    // Has only the x axis.
+  SubGroupSize,  // Likewise. A power of two up to 32, which lowering makes a constant.
 };
 
 struct AxisQuery {
@@ -40,6 +41,17 @@ llvm::CallInst* create_query(llvm::IRBuilderBase& builder, Query query, unsigned
 // `void __plait_barrier()`: the work-group meets, and its accesses to all memory are ordered.
 bool is_barrier(const llvm::Value& value);
 llvm::CallInst* create_barrier(llvm::IRBuilderBase& builder);
+
+// A sub-group is a run of work-items with consecutive linear local ids; a group's last may be
+// short. These act among those of a sub-group that reach them together. All else is built on them.
+enum class SubGroupOperation {
+  Ballot,   // `i32 __plait_sub_group_ballot(i32)`: a bit for each whose argument is not zero.
+  Shuffle,  // `i32 __plait_sub_group_shuffle(i32 value, i32 from)`: any bits if `from` is absent.
+  Barrier,  // `void __plait_sub_group_barrier()`: they meet, and their accesses are ordered.
+};
+
+std::optional<SubGroupOperation> as_sub_group_operation(const llvm::Value& value);
+bool uses_sub_groups(const llvm::Function& function);
 
 // Gives the declarations of these functions the attributes that the optimizer may rely on.
 void annotate_intrinsics(llvm::Module& module);

@@ -151,6 +151,8 @@ class Prologue {
         return field(offsetof(LaunchRecord, global_offset), axis);
       case Query::Dimensions:
         return load(builder_.getInt32Ty(), record_ + offsetof(LaunchRecord, dimensions));
+      case Query::SubGroupSize:
+        return builder_.getInt32(gpu_sub_group_size);
     }
     llvm_unreachable("All queries are handled.");
   }

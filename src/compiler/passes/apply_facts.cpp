@@ -36,6 +36,8 @@ Bounds bounds_of(AxisQuery query, const LaunchFacts& facts) {
       return {0, facts.zero_global_offset ? 0 : most - 1};
     case Query::Dimensions:
       return {1, 3};
+    case Query::SubGroupSize:
+      return {cpu_sub_group_size, gpu_sub_group_size};
   }
   llvm_unreachable("All queries are handled.");
 }

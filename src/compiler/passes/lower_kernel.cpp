@@ -1,6 +1,7 @@
 #include "compiler/passes/lower_kernel.hpp"
 
 #include "compiler/builtins/library.hpp"
+#include "compiler/ir/intrinsics.hpp"
 #include "compiler/ir/pass_runner.hpp"
 #include "compiler/passes/apply_facts.hpp"
 #include "compiler/passes/bitcode.hpp"
@@ -42,6 +43,14 @@ void lower_scopes(llvm::Function& kernel, const TargetTraits& traits) {
   }
 }
 
+void settle_sub_group_size(llvm::Function& kernel, const TargetTraits& traits) {
+  for (llvm::CallInst* call : instructions_of<llvm::CallInst>(kernel)) {
+    const std::optional<AxisQuery> asked = as_query(*call);
+    if (!asked || asked->query != Query::SubGroupSize) continue;
+    replace_and_erase(*call, llvm::ConstantInt::get(call->getType(), traits.sub_group_size()));
+  }
+}
+
 }  // namespace
 
 LoweredKernel lower_kernel(Context& context, const Module& module, size_t kernel,
@@ -61,6 +70,7 @@ LoweredKernel lower_kernel(Context& context, const Module& module, size_t kernel
                  "function(sroa,early-cse,simplifycfg)");
   steps.run("printf", [&] { lower_printf(*function, strings); });
   steps.run("events", [&] { lower_events(*function); });
+  steps.run("sub-group-size", [&] { settle_sub_group_size(*function, traits); });
   steps.run("scopes", [&] { lower_scopes(*function, traits); });
   if (allows_reassociation(*function)) {
     steps.run_llvm("reassociate", "function(instcombine<no-verify-fixpoint>)");

@@ -14,6 +14,8 @@ namespace plait::compiler {
 struct TargetTraits {
   bool is_nvptx = false;
   bool has_fma = true;
+
+  unsigned sub_group_size() const { return is_nvptx ? gpu_sub_group_size : cpu_sub_group_size; }
 };
 
 struct LoweredKernel {
