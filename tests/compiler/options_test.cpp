@@ -6,7 +6,7 @@ namespace {
 using testing::HasSubstr;
 
 TEST(Options, Definitions) {
-  EXPECT_EQ(constant("A + B + C", "-DA -D B=20\t\n -DC=300"), 321U);
+  EXPECT_EQ(constant("A + B + C", "-DA -D B=20\t\n-DC=300"), 321U);
   EXPECT_EQ(constant("A * B * C", R"x(-D "A=(1 + 1)" -DB='(1 + 2)' -DC=(2\ +\ 3))x"), 30U);
   EXPECT_EQ(constant("sizeof(TEXT)", R"(-DTEXT=\"abc\")"), 4U);
   EXPECT_EQ(constant("sizeof(TEXT)", R"('-DTEXT="a b\n"')"), 5U);

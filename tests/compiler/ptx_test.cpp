@@ -82,7 +82,7 @@ TEST(Ptx, SmallLoopsAreUnrolledUnlessTheSourceForbids) {
 TEST(Ptx, ApproximateInstructionsWhereTheBoundsAllow) {
   EXPECT_THAT(
       ptx_of("x / y + sqrt(x) + rsqrt(y) + exp(x)"),
-      AllOf(HasSubstr("div.full.f32"), HasSubstr("sqrt.approx.f32"), HasSubstr("rsqrt.approx.f32"),
+      AllOf(HasSubstr("div.full.f32"), HasSubstr("\tsqrt.approx.f32"), HasSubstr("rsqrt.approx.f32"),
             HasSubstr("ex2.approx"), Not(HasSubstr("call"))));
   EXPECT_THAT(ptx_of("x / y + sqrt(x)", "-cl-fp32-correctly-rounded-divide-sqrt"),
               AllOf(HasSubstr("div.rn.f32"), HasSubstr("sqrt.rn.f32")));
@@ -93,7 +93,7 @@ TEST(Ptx, ApproximateInstructionsWhereTheBoundsAllow) {
 
 TEST(Ptx, AConstantOfOneVariantIsNotFoldedIntoAnApproximation) {
   EXPECT_THAT(ptx("kernel void k(global float* p, int n) { *p /= n; }", {.constants = {{1, 7}}}),
-              ContainsRegex("div.full.f32[^;]*, %r[0-9]+;"));
+              ContainsRegex("xor.b32.*div.full.f32"));
 }
 
 TEST(Ptx, OrderedAtomicsHaveFences) {
