@@ -6,6 +6,8 @@
 
 using ExitHandler = void (*)(void*);
 
+extern void* this_library __asm__("__dso_handle") __attribute__((visibility("hidden")));
+
 int register_with_libc(ExitHandler handler, void* argument,
                        void* library) __asm__("__real___cxa_atexit");
 int skip_static_destructor(ExitHandler destructor, void* object,
@@ -19,5 +21,5 @@ int skip_static_destructor(ExitHandler /*destructor*/, void* /*object*/, void* /
 // Handlers that are asked for with std::atexit still run.
 int register_exit_handler(void (*handler)()) {
   return register_with_libc([](void* function) { reinterpret_cast<void (*)()>(function)(); },
-                            reinterpret_cast<void*>(handler), nullptr);
+                            reinterpret_cast<void*>(handler), &this_library);
 }

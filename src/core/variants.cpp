@@ -212,9 +212,12 @@ bool Variants::count_launch(const Launch& launch, const LaunchFacts& wanted) {
 
 void Variants::report_time(Duration time) {
   const std::scoped_lock lock(mutex_);
-  launch_time_ = time;
+  // A short time counts only if it repeats: a cold cache or an interrupt can account for all of it.
+  launch_time_ = time < shortest_launch_to_hold ? std::min(time, last_time_) : time;
+  last_time_ = time;
   launches_until_timing_ =
       time < shortest_launch_to_improve ? most_launches_untimed : timing_period / time;
+  if (*launch_time_ < time / 2 && time >= shortest_launch_to_improve) launches_until_timing_ = 0;
   // Otherwise the next launch decides, when more is known of the arguments.
   if (is_long_running() && attempts_ == 0) compile_in_background(history_.latest());
   update_expectation();

@@ -92,7 +92,8 @@ class Variants : public std::enable_shared_from_this<Variants> {
   LaunchHistory history_;
   bool could_improve_ = false;  // Of the last launch.
   Duration compile_time_{0};
-  std::optional<Duration> launch_time_;
+  Duration last_time_{0};                // As it was measured.
+  std::optional<Duration> launch_time_;  // As it is believed.
   Duration time_spent_{0};  // In launches that could improve, since the last compile began.
   uint64_t launches_until_timing_ = 0;
   uint64_t most_items_timed_ = 0;

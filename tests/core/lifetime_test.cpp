@@ -63,5 +63,16 @@ TEST_F(LifetimeTest, AnAllocationWaitsForTheMemoryOfReleasedBuffers) {
   EXPECT_THAT([&] { filled(*other, 3); }, fails_with(ErrorKind::OutOfDeviceMemory, "no room"));
 }
 
+TEST_F(LifetimeTest, AForkedChildCanStillHaveItsCallbacksRun) {
+  GTEST_FLAG_SET(death_test_style, "fast");
+  catch_up_with(core::ServiceThread::callbacks());
+  const auto in_child = [&] {
+    std::atomic<bool> called = false;
+    new_buffer()->on_destruction([&] { called = true; });
+    std::_Exit(eventually([&] { return called.load(); }) ? 0 : 1);
+  };
+  EXPECT_EXIT(in_child(), testing::ExitedWithCode(0), "");
+}
+
 }  // namespace
 }  // namespace plait::test

@@ -13,15 +13,16 @@ const LaunchFacts generic{.small = true};
 
 class VariantsTest : public CoreTest {
  protected:
-  // Each test has a module of its own, since the disk cache remembers variants.
+  // Each run of a test has a module of its own, since the disk cache remembers variants.
+  void SetUp() override { ++runs; }
+
   void start(VariantMode mode) {
-    const std::string test = testing::UnitTest::GetInstance()->current_test_info()->name();
     const auto module = compiler::build_opencl({"scale.cl", R"(
         kernel void scale(global int* out, global const int* in, int factor, int step) {
           size_t i = get_global_id(0);
           out[i] = in[i] * factor + step + get_local_size(0);
         })"},
-                                               "-D" + test)
+                                               fmt::format("-DRUN={}", runs))
                             .module;
     kernel.emplace(std::vector{core::Program(cpu, module, mode).find_kernel("scale")});
     kernel->set_buffer(0, out);
@@ -42,6 +43,7 @@ class VariantsTest : public CoreTest {
     return cpu.dispatches().back();
   }
 
+  static inline int runs = 0;
   BufferPtr out = filled(*on_cpu, 0);
   BufferPtr in = filled(*on_cpu, 100);
   std::optional<core::Kernel> kernel;
@@ -54,6 +56,15 @@ TEST_F(VariantsTest, AQuickKernelKeepsItsGenericCodeAndIsRarelyTimed) {
   for (int i = 0; i < 200; ++i) run(2, 0);
   EXPECT_THAT(cpu.loads(), ElementsAre(generic));
   EXPECT_EQ(cpu.commands, 200 + 2);
+}
+
+TEST_F(VariantsTest, OneColdLaunchDoesNotMakeAKernelSlow) {
+  start(VariantMode::Auto);
+  cpu.dispatch_nanoseconds = 190'000;
+  run(2, 0);
+  cpu.dispatch_nanoseconds = 0;
+  for (int i = 0; i < 50; ++i) run(2, 0);
+  EXPECT_THAT(cpu.loads(), ElementsAre(generic));
 }
 
 TEST_F(VariantsTest, ASlowKernelIsCompiledForWhatHasStayedTheSame) {

@@ -169,6 +169,10 @@ TEST_P(ProgramTest, ABinaryStaysTheSameAndIsRefusedOnceDamaged) {
               CL_INVALID_BINARY);
     EXPECT_EQ(status, CL_INVALID_BINARY);
   }
+  const size_t huge = SIZE_MAX;
+  const unsigned char* bytes = binary.data();
+  EXPECT_EQ(refusal(clCreateProgramWithBinary, context, 1, &device, &huge, &bytes, nullptr),
+            CL_INVALID_BINARY);
 }
 
 TEST_P(ProgramTest, ABinaryFromAnotherProcessRunsOnEveryDevice) {

@@ -31,6 +31,9 @@ namespace {
 
 using Build = _cl_program::Build;
 
+// A longer one is a mistaken length, and reading that far would crash.
+constexpr size_t largest_binary = size_t{1} << 30;
+
 cl_program create_with_source(cl_context context, cl_uint count, const char** strings,
                               const size_t* lengths) {
   auto program =
@@ -49,6 +52,8 @@ cl_program create_with_source(cl_context context, cl_uint count, const char** st
 void load_binary(Build& build, const unsigned char* bytes, size_t length) {
   require(bytes != nullptr && length != 0, CL_INVALID_VALUE, "The binary for {} is null or empty.",
           build.device->info().name);
+  require(length <= largest_binary, CL_INVALID_BINARY, "A binary has at most {} bytes, not {}.",
+          largest_binary, length);
   const ByteView binary = std::as_bytes(std::span(bytes, length));
   build.module = compiler::read_program_binary(binary);
   build.binary.assign(binary.begin(), binary.end());
