@@ -17,9 +17,9 @@ constexpr llvm::Align widest_access = llvm::Align::Constant<16>();
 constexpr uint64_t unrolled_limit = 1000;
 constexpr uint64_t unrolled_limit_for_private_arrays = 6000;
 
-// Other loops up to this size get this many copies, so that their loads overlap.
+// Other counted loops up to this size get this many copies, so that their loads overlap.
 constexpr uint64_t partly_unrolled_limit = 64;
-constexpr unsigned partial_unrolling = 4;
+constexpr unsigned partial_unrolling = 8;
 
 bool indexes_private_array(const llvm::Loop& loop, llvm::ScalarEvolution& evolution) {
   for (llvm::BasicBlock* block : loop.blocks()) {
@@ -42,16 +42,12 @@ void add_request(llvm::Loop& loop, llvm::StringRef name, llvm::ArrayRef<llvm::Me
                                                       llvm::MDNode::get(context, request)));
 }
 
-// A count that depends on an outer loop may yet become a constant, when that loop is unrolled.
-bool suits_partial_unrolling(const llvm::Loop& loop, llvm::ScalarEvolution& evolution) {
+bool suits_partial_unrolling(const llvm::Loop& loop) {
   const auto is_convergent = [](const llvm::Instruction& instruction) {
     const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
     return call != nullptr && call->isConvergent();
   };
-  const llvm::SCEV* count = evolution.getBackedgeTakenCount(&loop);
-  return loop.isInnermost() && !llvm::isa<llvm::SCEVCouldNotCompute>(count) &&
-         !evolution.containsAddRecurrence(count) &&
-         llvm::none_of(loop.blocks(), [&](const llvm::BasicBlock* block) {
+  return loop.isInnermost() && llvm::none_of(loop.blocks(), [&](const llvm::BasicBlock* block) {
            return llvm::any_of(*block, is_convergent);
          });
 }
@@ -74,7 +70,12 @@ uint64_t request_unrolling(llvm::Loop& loop, const llvm::LoopInfo& loops,
     add_request(loop, "llvm.loop.unroll.full", {});
     return unrolled;
   }
-  if (size <= partly_unrolled_limit && suits_partial_unrolling(loop, evolution)) {
+  if (unrolled == 0) {
+    // LLVM would leave the last turns to a serial loop. The driver's compiler does better.
+    add_request(loop, "llvm.loop.unroll.runtime.disable", {});
+    return size;
+  }
+  if (size <= partly_unrolled_limit && suits_partial_unrolling(loop)) {
     llvm::IRBuilder<> builder(loop.getHeader());
     add_request(loop, "llvm.loop.unroll.count",
                 llvm::ConstantAsMetadata::get(builder.getInt32(partial_unrolling)));

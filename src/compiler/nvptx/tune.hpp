@@ -9,8 +9,8 @@ namespace plait::compiler::nvptx {
 void prepare_variables(llvm::Module& module);
 
 // Asks for short loops with constant trip counts to be unrolled fully, and more eagerly where that
-// can move a private array to registers. Other small loops are unrolled in part. LLVM's own limits
-// suit a CPU.
+// can move a private array to registers. Other small loops are unrolled in part, here if the count
+// is constant and else by the driver. LLVM's own limits suit a CPU.
 void request_unrolling(llvm::Function& entry);
 
 // LLVM's NVPTX target ignores the ordering of a read-modify-write, so fences must carry it.
