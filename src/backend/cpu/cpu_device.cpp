@@ -11,8 +11,6 @@ namespace plait::backend::cpu {
 namespace {
 
 constexpr unsigned most_threads = 4096;
-// What malloc gives. Generated code assumes no more of a buffer.
-constexpr uintptr_t least_adopted_alignment = 16;
 
 uint32_t pci_vendor_id(std::string_view vendor) {
   if (vendor == "GenuineIntel") return 0x8086;
@@ -57,8 +55,10 @@ class CpuDevice final : public Device {
   }
 
   std::unique_ptr<Memory> adopt(std::span<std::byte> host) override {
-    if (reinterpret_cast<uintptr_t>(host.data()) % least_adopted_alignment != 0) return nullptr;
-    return borrow_memory(host);
+    // This is what malloc gives, and generated code assumes no more of a buffer.
+    const bool is_aligned =
+        reinterpret_cast<uintptr_t>(host.data()) % LaunchFacts::buffer_alignment == 0;
+    return is_aligned ? borrow_memory(host) : nullptr;
   }
 
   std::unique_ptr<Code> load(const Module& module, size_t kernel,

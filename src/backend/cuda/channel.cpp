@@ -10,7 +10,7 @@ using namespace std::chrono_literals;
 
 // With about twice as many steps in flight, the driver blocks its caller.
 constexpr Tick most_steps_in_flight = 480;
-constexpr uint64_t most_staged_bytes = 16 << 20;
+constexpr uint64_t most_staged_bytes = 32 << 20;
 constexpr uint64_t smallest_staging = 4096;
 constexpr auto query_interval = 100us;
 constexpr auto oldest_anchor = 10s;

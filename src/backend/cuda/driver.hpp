@@ -147,7 +147,7 @@ struct BoxCopy {
   X(cuGraphLaunch, GraphExecHandle* executable, StreamHandle* stream)
 
 struct Driver {
-#define PLAIT_DECLARE_FUNCTION(name, ...) Result (*(name))(__VA_ARGS__) = nullptr;
+#define PLAIT_DECLARE_FUNCTION(name, ...) std::add_pointer_t<Result(__VA_ARGS__)> name = nullptr;
   PLAIT_CUDA_FUNCTIONS(PLAIT_DECLARE_FUNCTION)
 #undef PLAIT_DECLARE_FUNCTION
 
