@@ -45,6 +45,7 @@ LaunchFacts facts_for(const CompileRequest& request) {
   return {.small = true,
           .disjoint_buffers = true,
           .zero_global_offset = true,
+          .aligned_buffers = true,
           .local_size = local_size};
 }
 

@@ -38,6 +38,9 @@ void Launch::find_facts(const KernelInfo& kernel) {
   small = largest < LaunchFacts::small_limit;
   disjoint_buffers = are_disjoint(bindings, kernel);
   zero_global_offset = grid.global_offset == Size3{0, 0, 0};
+  aligned_buffers = std::ranges::all_of(bindings, [](const Binding& binding) {
+    return binding.offset % LaunchFacts::buffer_alignment == 0;
+  });
 }
 
 uint64_t Launch::integer_argument(const Parameter& parameter) const {
@@ -49,6 +52,7 @@ uint64_t Launch::integer_argument(const Parameter& parameter) const {
 bool Launch::satisfies(const LaunchFacts& facts, const KernelInfo& kernel) const {
   return (small || !facts.small) && (disjoint_buffers || !facts.disjoint_buffers) &&
          (zero_global_offset || !facts.zero_global_offset) &&
+         (aligned_buffers || !facts.aligned_buffers) &&
          (!facts.local_size || *facts.local_size == grid.local_size) &&
          std::ranges::all_of(facts.constants, [&](const LaunchFacts::Constant& constant) {
            return integer_argument(kernel.parameters[constant.parameter]) == constant.bits;

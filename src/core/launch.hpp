@@ -18,6 +18,7 @@ struct Launch {
   bool small = false;
   bool disjoint_buffers = false;
   bool zero_global_offset = false;
+  bool aligned_buffers = false;
 
   void find_facts(const KernelInfo& kernel);
   uint64_t integer_argument(const Parameter& parameter) const;

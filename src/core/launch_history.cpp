@@ -13,7 +13,8 @@ constexpr uint64_t longest_streak_needed = uint64_t{1} << 20;
 
 unsigned rank(const LaunchFacts& facts) {
   return (facts.local_size ? 8 : 0) + (facts.small ? 4 : 0) + (facts.disjoint_buffers ? 2 : 0) +
-         (facts.zero_global_offset ? 1 : 0) + facts.constants.size();
+         (facts.zero_global_offset ? 1 : 0) + (facts.aligned_buffers ? 1 : 0) +
+         facts.constants.size();
 }
 
 LaunchHistory::LaunchHistory(const KernelInfo& kernel, uint64_t first_streak) : kernel_(kernel) {
@@ -28,6 +29,7 @@ const LaunchFacts& LaunchHistory::observe(const Launch& launch) {
   facts_.small = launch.small;
   facts_.disjoint_buffers = launch.disjoint_buffers;
   facts_.zero_global_offset = launch.zero_global_offset;
+  facts_.aligned_buffers = launch.aligned_buffers;
   facts_.local_size = launch.grid.local_size;
   facts_.constants.clear();
   for (Integer& integer : integers_) {

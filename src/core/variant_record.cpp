@@ -19,6 +19,7 @@ VariantRecord VariantRecord::load(const DiskCache& cache, const Digest& key) {
     LaunchFacts facts{.small = next() != 0,
                       .disjoint_buffers = next() != 0,
                       .zero_global_offset = next() != 0,
+                      .aligned_buffers = next() != 0,
                       .local_size = Size3{next(), next(), next()}};
     facts.constants.resize(next());
     for (auto& constant : facts.constants) constant = {static_cast<uint32_t>(next()), next()};
@@ -31,8 +32,8 @@ void VariantRecord::store(const DiskCache& cache, const Digest& key) const {
   std::vector<uint64_t> words{static_cast<uint64_t>(compile_time.count())};
   for (const LaunchFacts& facts : variants) {
     const auto [x, y, z] = facts.local_size.value();
-    words.insert(words.end(), {facts.small, facts.disjoint_buffers, facts.zero_global_offset, x, y,
-                               z, facts.constants.size()});
+    words.insert(words.end(), {facts.small, facts.disjoint_buffers, facts.zero_global_offset,
+                               facts.aligned_buffers, x, y, z, facts.constants.size()});
     for (const auto& [parameter, bits] : facts.constants) {
       words.insert(words.end(), {parameter, bits});
     }

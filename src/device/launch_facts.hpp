@@ -19,12 +19,15 @@ struct LaunchFacts {
 
   // The bound on `small`. It leaves room for a vector's worth of addresses on either side.
   static constexpr uint64_t small_limit = (uint64_t{1} << 31) - (uint64_t{1} << 24);
+  // That of a GPU's widest access. All memory, even adopted, starts at a multiple of it.
+  static constexpr uint64_t buffer_alignment = 16;
 
   // Each bound buffer's size, and each global offset plus global size, is below `small_limit`.
   bool small = false;
   // No buffer that the kernel may write overlaps another of its buffers.
   bool disjoint_buffers = false;
   bool zero_global_offset = false;
+  bool aligned_buffers = false;  // Each bound buffer starts at a multiple of `buffer_alignment`.
   std::optional<Size3> local_size;
   std::vector<Constant> constants;  // By rising parameter.
 

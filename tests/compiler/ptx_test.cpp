@@ -53,6 +53,16 @@ TEST(Ptx, FactsNarrowIndicesAndMarkReadOnlyLoads) {
             HasSubstr(".reqntid 64, 2, 1"), Not(HasSubstr("%ntid"))));
 }
 
+TEST(Ptx, AlignedBuffersJoinNeighbouringLoads) {
+  const std::string sum = R"(
+    kernel void sum(global const float* in, global float* out) {
+      in += 4 * get_global_id(0);
+      out[get_global_id(0)] = in[0] + in[1] + in[2] + in[3];
+    })";
+  EXPECT_THAT(ptx(sum, {}), Not(HasSubstr("ld.global.v")));
+  EXPECT_THAT(ptx(sum, {.aligned_buffers = true}), HasSubstr("ld.global.v4"));
+}
+
 TEST(Ptx, LimitsReachTheAssembler) {
   EXPECT_THAT(
       ptx("__attribute__((reqd_work_group_size(32, 1, 1)))" + copy, {}, "-cl-nv-maxrregcount=40"),
@@ -71,11 +81,13 @@ TEST(Ptx, PrivateArraysInLongLoopsBecomeRegisters) {
 }
 
 TEST(Ptx, SmallLoopsAreUnrolledUnlessTheSourceForbids) {
-  const auto summing = [](const std::string& pragma) {
+  const auto summing = [](const std::string& pragma, const std::string& count = "4096") {
     return ptx("kernel void k(global float* p, int n) { float sum = 0;\n" + pragma +
-               "\nfor (int i = 0; i < n; ++i) sum += sqrt(exp(p[i])); *p = sum; }");
+               "\nfor (int i = 0; i < " + count + "; ++i) sum += sqrt(exp(p[i])); *p = sum; }");
   };
-  EXPECT_THAT(summing(""), ContainsRegex("(sqrt.approx.*){4}"));
+  EXPECT_THAT(summing(""), ContainsRegex("(sqrt.approx.*){8}"));
+  EXPECT_THAT(summing("", "n"),
+              Not(testing::AnyOf(ContainsRegex("(sqrt.approx.*){2}"), HasSubstr("nounroll"))));
   EXPECT_THAT(summing("#pragma unroll 1"), Not(ContainsRegex("(sqrt.approx.*){2}")));
 }
 

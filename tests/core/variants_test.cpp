@@ -71,7 +71,7 @@ TEST_F(VariantsTest, ASlowKernelIsCompiledForWhatHasStayedTheSame) {
   start(VariantMode::Auto);
   cpu.dispatch_nanoseconds = slow;
   EXPECT_EQ(run(2, 0), generic);
-  LaunchFacts expected{true, true, true, line.local_size};
+  LaunchFacts expected{true, true, true, true, line.local_size};
   EXPECT_EQ(run(2, 1), expected);
   expected.constants = {Constant{2, 2}};
   for (int step = 2; step < 10; ++step) EXPECT_EQ(run(2, step), expected);
@@ -104,7 +104,7 @@ TEST_F(VariantsTest, TheGuardRefusesALaunchThatBreaksAnyFact) {
   const LaunchFacts variant = run(2, 0);
   ASSERT_EQ(variant.constants.size(), 2);
 
-  EXPECT_EQ(run(3, 0), (LaunchFacts{true, true, true, line.local_size}));
+  EXPECT_EQ(run(3, 0), (LaunchFacts{true, true, true, true, line.local_size}));
   EXPECT_THAT(read(*on_cpu, out), Each(308));
   EXPECT_EQ(run(2, 0, {.global_size = line.global_size, .local_size = {4, 1, 1}}), generic);
   EXPECT_THAT(read(*on_cpu, out), Each(204));

@@ -91,7 +91,7 @@ TEST_P(RelaxedMathTest, VariantsGiveTheSameBits) {
     KernelRunner runner(device(), source, options);
     std::vector<float> general(960);
     runner.run("mean", make_line(960, 48), {general, std::as_const(in), 7});
-    runner.facts = {true, true, true, Size3{48, 1, 1}, {{2, 7}}};
+    runner.facts = {true, true, true, true, Size3{48, 1, 1}, {{2, 7}}};
     std::vector<float> special(960);
     runner.run("mean", make_line(960, 48), {special, std::as_const(in), 7});
     EXPECT_GT(general[0], 1);

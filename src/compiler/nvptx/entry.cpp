@@ -32,7 +32,9 @@ class Prologue {
 
   Value* argument(const llvm::Argument& original, const Parameter& parameter) {
     if (original.hasByValAttr()) return address(parameter.offset);
-    if (parameter.kind != ParameterKind::Local) return load(original.getType(), parameter.offset);
+    if (parameter.kind == ParameterKind::Value) return load(original.getType(), parameter.offset);
+    if (parameter.kind == ParameterKind::Buffer)
+      return buffer(original.getType(), parameter.offset);
     // The mask changes nothing, but shows the alignment, which allows wide accesses.
     Value* offset = builder_.CreateAnd(load(builder_.getInt32Ty(), parameter.offset),
                                        static_cast<uint32_t>(-memory_alignment));
@@ -95,6 +97,15 @@ class Prologue {
   llvm::LoadInst* load(llvm::Type* type, uint64_t offset) {
     return builder_.CreateAlignedLoad(type, address(offset),
                                       llvm::commonAlignment(block_alignment, offset));
+  }
+  Value* buffer(llvm::Type* type, uint64_t offset) {
+    llvm::LoadInst* start = load(type, offset);
+    if (facts_.aligned_buffers) {
+      auto* bytes = llvm::ConstantAsMetadata::get(builder_.getInt64(LaunchFacts::buffer_alignment));
+      start->setMetadata(llvm::LLVMContext::MD_align,
+                         llvm::MDNode::get(entry_.getContext(), bytes));
+    }
+    return start;
   }
   Value* widen(Value* value) { return builder_.CreateZExt(value, builder_.getInt64Ty()); }
 
