@@ -28,5 +28,4 @@ install(FILES ${CMAKE_CURRENT_LIST_DIR}/plait-config.cmake
   ${PROJECT_BINARY_DIR}/to_install/plait-config-version.cmake DESTINATION lib/cmake/plait)
 install(FILES ${PROJECT_BINARY_DIR}/to_install/plait.icd DESTINATION etc/OpenCL/vendors)
 install(FILES ${PROJECT_BINARY_DIR}/lib/pkgconfig/plait-opencl.pc DESTINATION lib/pkgconfig)
-install(FILES LICENSE DESTINATION share/doc/plait)
-install(FILES NOTICE DESTINATION share/doc/plait OPTIONAL)
+install(FILES LICENSE NOTICE DESTINATION share/doc/plait)

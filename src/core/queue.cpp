@@ -1,6 +1,8 @@
 // Decides when jobs go to the stream: at once, or when what holds them has passed.
 #include "core/queue.hpp"
 
+#include <ranges>
+
 #include "base/log.hpp"
 #include "core/service_thread.hpp"
 
@@ -77,13 +79,13 @@ bool Queue::pauses_for_better_code(const Job& job) {
   retire_finished();
   if (!job.code->expects_better_code()) return false;
   unsigned ahead = 0;
-  for (auto other = running_.rbegin(); other != running_.rend(); ++other) {
-    if (other->code != job.code || ++ahead < launches_before_pause) continue;
-    if (resumes_at_ != other->tick) {
-      after(other->tick, ServiceThread::housekeeping(),
+  for (const Job& other : std::views::reverse(running_)) {
+    if (other.code != job.code || ++ahead < launches_before_pause) continue;
+    if (resumes_at_ != other.tick) {
+      after(other.tick, ServiceThread::housekeeping(),
             [](const std::shared_ptr<Queue>& queue) { resume({queue}); });
     }
-    paused_until_ = resumes_at_ = other->tick;
+    paused_until_ = resumes_at_ = other.tick;
     return true;
   }
   return false;

@@ -8,7 +8,8 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using Size3 = std::array<size_t, 3>;
 
-PLAIT_OPENCL_SUITE(BufferTest);
+using BufferTest = OpenclTest;
+PLAIT_ON_EVERY_OPENCL_DEVICE(BufferTest);
 
 const char* const increment = "kernel void k(global int* x) { x[get_global_id(0)] += 1; }";
 

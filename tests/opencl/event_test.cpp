@@ -8,7 +8,8 @@ namespace {
 using testing::Each;
 using testing::ElementsAre;
 
-PLAIT_OPENCL_SUITE(EventTest);
+using EventTest = OpenclTest;
+PLAIT_ON_EVERY_OPENCL_DEVICE(EventTest);
 
 // Receives the status that a callback was given.
 void CL_CALLBACK store_status(cl_event /*event*/, cl_int status, void* place) {

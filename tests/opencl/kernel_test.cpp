@@ -6,7 +6,8 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-PLAIT_OPENCL_SUITE(KernelTest);
+using KernelTest = OpenclTest;
+PLAIT_ON_EVERY_OPENCL_DEVICE(KernelTest);
 
 TEST_P(KernelTest, PassesValuesOfEverySizeAndNullBuffers) {
   cl_kernel kernel = make_kernel(R"(

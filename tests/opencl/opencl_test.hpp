@@ -119,8 +119,8 @@ class OpenclTest : public testing::TestWithParam<cl_device_id> {
 
 std::string device_label(const testing::TestParamInfo<cl_device_id>& info);
 
-#define PLAIT_OPENCL_SUITE(Suite) \
-  using Suite = OpenclTest;       \
+// For a suite that is, or derives from, OpenclTest.
+#define PLAIT_ON_EVERY_OPENCL_DEVICE(Suite) \
   INSTANTIATE_TEST_SUITE_P(On, Suite, testing::ValuesIn(all_devices()), device_label)
 
 }  // namespace plait::test

@@ -10,7 +10,8 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::StartsWith;
 
-PLAIT_OPENCL_SUITE(PlatformTest);
+using PlatformTest = OpenclTest;
+PLAIT_ON_EVERY_OPENCL_DEVICE(PlatformTest);
 
 const cl_icd_dispatch& driver() {
   return **reinterpret_cast<const cl_icd_dispatch* const*>(platform());

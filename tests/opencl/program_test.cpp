@@ -54,7 +54,7 @@ class ProgramTest : public OpenclTest {
   static constexpr const char* store_value = "kernel void k(global int* out) { *out = VALUE; }";
 };
 
-INSTANTIATE_TEST_SUITE_P(On, ProgramTest, testing::ValuesIn(all_devices()), device_label);
+PLAIT_ON_EVERY_OPENCL_DEVICE(ProgramTest);
 
 TEST_P(ProgramTest, JoinsStringsWithAndWithoutLengths) {
   std::array strings{"kernel void k(global int* out) ", "{ *out = 4;CUT", "2; }"};

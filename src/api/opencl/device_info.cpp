@@ -133,6 +133,8 @@ void answer_absent(const DeviceInfo& device, cl_device_info name, const Reply& r
     case CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE:
     case CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE:
       return reply.value<size_t>(0);
+    case CL_DEVICE_PARENT_DEVICE:
+      return reply.value<cl_device_id>(nullptr);
     case CL_DEVICE_HALF_FP_CONFIG:
     case CL_DEVICE_SVM_CAPABILITIES:
     case CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES:
@@ -141,8 +143,6 @@ void answer_absent(const DeviceInfo& device, cl_device_info name, const Reply& r
       return reply.value<cl_bitfield>(0);
     case CL_DEVICE_PARTITION_PROPERTIES:
       return reply.value<cl_device_partition_property>(0);
-    case CL_DEVICE_PARENT_DEVICE:
-      return reply.value<cl_device_id>(nullptr);
     case CL_DEVICE_IL_VERSION:
     case CL_DEVICE_BUILT_IN_KERNELS:
       return reply.text("");
@@ -281,6 +281,8 @@ void get_device_info(cl_device_id handle, cl_device_info name, size_t size, void
       return reply.value<cl_device_type>(handle->type());
     case CL_DEVICE_PLATFORM:
       return reply.value<cl_platform_id>(the_platform());
+    case CL_DEVICE_REFERENCE_COUNT:
+      return reply.value<cl_uint>(1);
     case CL_DEVICE_NAME:
       return reply.text(device.name);
     case CL_DEVICE_VENDOR:
@@ -302,8 +304,6 @@ void get_device_info(cl_device_id handle, cl_device_info name, size_t size, void
       return reply.text(join_names(device_extensions(device)));
     case CL_DEVICE_EXTENSIONS_WITH_VERSION:
       return reply.list(device_extensions(device));
-    case CL_DEVICE_REFERENCE_COUNT:
-      return reply.value<cl_uint>(1);
     case CL_DEVICE_AVAILABLE:
     case CL_DEVICE_COMPILER_AVAILABLE:
     case CL_DEVICE_LINKER_AVAILABLE:

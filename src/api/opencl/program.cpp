@@ -106,6 +106,7 @@ const Bytes& binary_of(Build& build) {
 
 std::vector<size_t> binary_sizes(_cl_program& program) {
   std::vector<size_t> sizes;
+  sizes.reserve(program.builds.size());
   for (Build& build : program.builds) sizes.push_back(binary_of(build).size());
   return sizes;
 }
@@ -121,6 +122,7 @@ void copy_binaries(_cl_program& program, const Reply& reply) {
 
 std::string kernel_names(const Module& module) {
   std::vector<std::string_view> names;
+  names.reserve(module.kernels.size());
   for (const KernelInfo& kernel : module.kernels) names.emplace_back(kernel.name);
   return fmt::to_string(fmt::join(names, ";"));
 }
