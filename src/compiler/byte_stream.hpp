@@ -26,7 +26,7 @@ class ByteWriter {
 
   // Writes the count, and leaves the elements to the caller.
   template <typename T>
-  const std::vector<T>& list(const std::vector<T>& elements) {
+  std::span<const T> list(const std::vector<T>& elements) {
     write(uint64_t{elements.size()});
     return elements;
   }
@@ -62,7 +62,7 @@ class ByteReader {
   }
 
   template <typename T>
-  std::vector<T>& list(std::vector<T>& elements) {
+  std::span<T> list(std::vector<T>& elements) {
     elements.resize(read_count());
     return elements;
   }

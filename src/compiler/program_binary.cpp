@@ -28,17 +28,23 @@ ByteView checked_body(ByteView binary) {
   }
   ByteReader reader(binary.subspan(magic.size()));
   uint32_t version = 0;
+  uint64_t size = 0;
   Digest checksum;
-  reader(version, checksum);
+  reader(version, size, checksum);
   if (version != format_version) {
     fail(ErrorKind::InvalidBinary,
          "The program binary has format version {}, and this release reads version {}.", version,
          format_version);
   }
+  // Checked first, since a length that is too large may reach past the caller's memory.
+  if (size != reader.rest().size()) {
+    fail(ErrorKind::InvalidBinary,
+         "The program binary has {} bytes after its header, which says {}.", reader.rest().size(),
+         size);
+  }
   if (Digest::of(reader.rest()) != checksum) {
     fail(ErrorKind::InvalidBinary,
-         "The program binary ({} bytes) is damaged or cut short: its checksum does not match.",
-         binary.size());
+         "The program binary ({} bytes) is damaged: its checksum does not match.", binary.size());
   }
   return reader.rest();
 }
@@ -76,7 +82,7 @@ Bytes write_program_binary(const Module& module) {
          module.bitcode);
   const Bytes body = writer.take();
   ByteWriter header;
-  header(magic, format_version, Digest::of(body));
+  header(magic, format_version, uint64_t{body.size()}, Digest::of(body));
   Bytes binary = header.take();
   binary.insert(binary.end(), body.begin(), body.end());
   return binary;

@@ -48,8 +48,7 @@ TEST(Build, WhatNoDeviceHasIsAnError) {
     for (const char* source : {
              "kernel void k(read_only image2d_t image) {}",
              "kernel void k(sampler_t sampler) {}",
-             "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\nkernel void k(global half* p) { *p *= "
-             "*p; }",
+             "kernel void k(global half* p) { *p *= *p; }",
              "kernel void k(global int* p) { *p = get_sub_group_id(); }",
              "kernel void k(global int* p) { *p = work_group_reduce_add(1); }",
              "void f(int* p) {} kernel void k(global int* p) { f(p); }",

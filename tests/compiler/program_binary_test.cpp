@@ -18,8 +18,9 @@ using testing::HasSubstr;
 constexpr const char* source =
     "kernel void scale(global float* p) { p[get_global_id(0)] = FACTOR * exp(*p); }";
 constexpr size_t version_offset = 8;
-constexpr size_t checksum_offset = 12;
-constexpr size_t body_offset = 28;
+constexpr size_t size_offset = 12;
+constexpr size_t checksum_offset = 20;
+constexpr size_t body_offset = 36;
 
 Bytes binary() {
   return write_program_binary(*build(source, "-DFACTOR=3").module);
@@ -30,6 +31,8 @@ Bytes with_section(Bytes bytes, std::string_view tag) {
   for (const ByteView part : {text_bytes(tag), object_bytes(size), text_bytes("x")}) {
     bytes.insert(bytes.end(), part.begin(), part.end());
   }
+  const uint64_t body_size = bytes.size() - body_offset;
+  std::ranges::copy(object_bytes(body_size), bytes.begin() + size_offset);
   const Digest checksum = Digest::of(ByteView(bytes).subspan(body_offset));
   std::ranges::copy(object_bytes(checksum), bytes.begin() + checksum_offset);
   return bytes;
@@ -68,6 +71,13 @@ TEST(ProgramBinary, EveryDamagedByteAndEveryCutIsRefused) {
                 fails_with(ErrorKind::InvalidBinary, "binary"))
         << at;
   }
+}
+
+TEST(ProgramBinary, ALengthThatIsTooLargeIsRefusedByTheHeader) {
+  Bytes longer = binary();
+  longer.resize(longer.size() + 100);
+  EXPECT_THAT([&] { read_program_binary(longer); },
+              fails_with(ErrorKind::InvalidBinary, "after its header"));
 }
 
 TEST(ProgramBinary, LaterReleasesCanAddSections) {

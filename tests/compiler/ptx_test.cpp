@@ -94,8 +94,8 @@ TEST(Ptx, SmallLoopsAreUnrolledUnlessTheSourceForbids) {
 TEST(Ptx, ApproximateInstructionsWhereTheBoundsAllow) {
   EXPECT_THAT(
       ptx_of("x / y + sqrt(x) + rsqrt(y) + exp(x)"),
-      AllOf(HasSubstr("div.full.f32"), HasSubstr("\tsqrt.approx.f32"), HasSubstr("rsqrt.approx.f32"),
-            HasSubstr("ex2.approx"), Not(HasSubstr("call"))));
+      AllOf(HasSubstr("div.full.f32"), HasSubstr("\tsqrt.approx.f32"),
+            HasSubstr("rsqrt.approx.f32"), HasSubstr("ex2.approx"), Not(HasSubstr("call"))));
   EXPECT_THAT(ptx_of("x / y + sqrt(x)", "-cl-fp32-correctly-rounded-divide-sqrt"),
               AllOf(HasSubstr("div.rn.f32"), HasSubstr("sqrt.rn.f32")));
   EXPECT_THAT(ptx_of("sin(x) + log(y)"), Not(HasSubstr(".approx")));

@@ -41,6 +41,7 @@ class ConversionTest : public DeviceTest {
   void check(unsigned width) {
     const std::vector<From> x = samples<From>(0);
     std::vector<std::string> expressions;
+    expressions.reserve(modes.size());
     for (const char* mode : modes) {
       expressions.push_back(fmt::format("convert_{}{}{}{}(x)", type_name<To>(),
                                         width == 1 ? "" : std::to_string(width),

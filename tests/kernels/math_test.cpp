@@ -124,8 +124,8 @@ class MathTest : public DeviceTest {
   void check(const std::vector<Function>& functions, const std::vector<T>& x,
              const std::vector<Y>& y, std::initializer_list<unsigned> widths = {1, 3}) {
     for (const Function& function : functions) {
-      std::vector<Real> exact;
-      for (size_t i = 0; i < x.size(); ++i) exact.push_back(function.exact(x[i], y[i]));
+      std::vector<Real> exact(x.size());
+      for (size_t i = 0; i < x.size(); ++i) exact[i] = function.exact(x[i], y[i]);
       for (const unsigned width : widths) {
         expect_within<T>(
             fmt::format("x{} {}", width, function.expression),

@@ -35,9 +35,9 @@ const std::vector<Function> functions{
 class RelaxedMathTest : public DeviceTest {
  protected:
   void check(const Function& function, const std::string& prefix, std::string_view options = "") {
-    std::vector<float> x;
+    std::vector<float> x(sample_count);
     for (size_t i = 0; i < sample_count; ++i) {
-      x.push_back(std::lerp(function.low, function.high, static_cast<float>(i) / sample_count));
+      x[i] = std::lerp(function.low, function.high, static_cast<float>(i) / sample_count);
     }
     const std::string call = prefix + function.name + "(x" + function.more_arguments + ")";
     const std::vector<float> results = evaluate<float>(device(), call, 2, x, {0}, {0}, options);

@@ -16,8 +16,9 @@ llvm::SetVector<llvm::GlobalObject*> reachable_from(llvm::Function& root) {
     }
   };
   llvm::SetVector<llvm::GlobalObject*> objects;
-  for (size_t next = 0; next < seen.size(); ++next) {
-    llvm::Constant* constant = seen[next];
+  size_t next = 0;
+  while (next < seen.size()) {
+    llvm::Constant* constant = seen[next++];
     if (auto* object = llvm::dyn_cast<llvm::GlobalObject>(constant)) objects.insert(object);
     visit_operands(*constant);
     auto* function = llvm::dyn_cast<llvm::Function>(constant);
