@@ -21,3 +21,13 @@ list(TRANSFORM clang_archives REPLACE ".+" "${LLVM_LIBRARY_DIR}/libclang\\0.a")
 add_library(plait_llvm INTERFACE)
 target_include_directories(plait_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(plait_llvm INTERFACE ${clang_archives} ${llvm_archives} z zstd)
+
+# glslang and SPIRV-Tools, as static archives too.
+find_path(SPIRV_INCLUDE_DIR spirv/unified1/spirv.hpp REQUIRED)
+add_library(plait_spirv INTERFACE)
+target_include_directories(plait_spirv SYSTEM INTERFACE ${SPIRV_INCLUDE_DIR})
+foreach(archive SPIRV glslang MachineIndependent GenericCodeGen OGLCompiler OSDependent
+    glslang-default-resource-limits SPIRV-Tools-opt SPIRV-Tools)
+  find_library(${archive}_ARCHIVE lib${archive}.a REQUIRED)
+  target_link_libraries(plait_spirv INTERFACE ${${archive}_ARCHIVE})
+endforeach()

@@ -15,7 +15,11 @@ void transfer_kernel(auto& stream, auto& kernel) {
          kernel.attributes);
   for (auto& it : stream.list(kernel.parameters)) {
     stream(it.kind, it.role, it.offset, it.size, it.is_integer, it.may_write, it.name, it.type_name,
-           it.address_space, it.is_const, it.is_restrict, it.is_volatile);
+           it.address_space, it.is_const, it.is_restrict, it.is_volatile, it.describes);
+  }
+  if (auto* shader = stream.maybe(kernel.shader)) {
+    stream(shader->push_offset, shader->push_bytes);
+    for (auto& it : stream.list(shader->resources)) stream(it);
   }
 }
 
@@ -24,6 +28,8 @@ void transfer_entry(auto& stream, auto& dependencies, auto& log, auto& module) {
   stream(log, module.stage, module.options, module.bitcode, module.digest, module.has_inline_ptx);
   for (auto& kernel : stream.list(module.kernels)) transfer_kernel(stream, kernel);
   for (auto& text : stream.list(module.print_strings)) stream(text);
+  for (auto& word : stream.list(module.spirv)) stream(word);
+  for (auto& constant : stream.list(module.specializations)) stream(constant.id, constant.value);
 }
 
 bool are_current(const std::vector<Dependency>& dependencies) {

@@ -31,6 +31,13 @@ class ByteWriter {
     return elements;
   }
 
+  // Likewise, for what may be absent.
+  template <typename T>
+  const T* maybe(const std::optional<T>& value) {
+    write(value.has_value());
+    return value ? &*value : nullptr;
+  }
+
   Bytes take() { return std::move(bytes_); }
 
  private:
@@ -65,6 +72,13 @@ class ByteReader {
   std::span<T> list(std::vector<T>& elements) {
     elements.resize(read_count());
     return elements;
+  }
+
+  template <typename T>
+  T* maybe(std::optional<T>& value) {
+    bool present = false;
+    read(present);
+    return present ? &value.emplace() : nullptr;
   }
 
   ByteView rest() const { return rest_; }

@@ -1,0 +1,205 @@
+#include "compiler/frontend/spirv/binary.hpp"
+
+#include <llvm/ADT/bit.h>
+#include <spirv-tools/libspirv.hpp>
+#include <spirv/unified1/NonSemanticDebugPrintf.h>
+
+#include "base/bytes.hpp"
+#include "base/error.hpp"
+
+namespace plait::compiler::spirv {
+namespace {
+
+// The newest, which takes every older version of SPIR-V too.
+constexpr spv_target_env environment = SPV_ENV_VULKAN_1_3;
+constexpr size_t header_words = 5;
+constexpr uint32_t capability_head = 2 << spv::WordCountShift | spv::OpCapability;
+
+std::optional<std::string> known_name(uint32_t capability) {
+  const std::vector<uint32_t> module{spv::MagicNumber, spv::Version, 0, 1, 0,
+                                     capability_head,  capability};
+  std::string text;
+  if (!spvtools::SpirvTools(environment)
+           .Disassemble(module, &text, SPV_BINARY_TO_TEXT_OPTION_NO_HEADER)) {
+    return std::nullopt;
+  }
+  return llvm::StringRef(text).trim().split(' ').second.str();
+}
+
+void refuse_unknown_capabilities(Words words) {
+  for (size_t at = header_words; at + 1 < words.size() && words[at] == capability_head; at += 2) {
+    if (known_name(words[at + 1])) continue;
+    fail(ErrorKind::Unsupported,
+         "The shader declares capability {}, which is newer than this release's SPIR-V validator.",
+         words[at + 1]);
+  }
+}
+
+void validate(Words words) {
+  // Drivers take all of these, whether or not the program enabled the feature.
+  spvtools::ValidatorOptions lenient;
+  lenient.SetScalarBlockLayout(true);
+  lenient.SetWorkgroupScalarBlockLayout(true);
+  lenient.SetAllowLocalSizeId(true);
+  lenient.SetFriendlyNames(false);
+
+  std::string complaint;
+  spvtools::SpirvTools tools(environment);
+  tools.SetMessageConsumer(
+      [&](spv_message_level_t level, const char*, const spv_position_t&, const char* message) {
+        if (level <= SPV_MSG_ERROR && complaint.empty()) complaint = message;
+      });
+  if (tools.Validate(words.data(), words.size(), lenient)) return;
+  refuse_unknown_capabilities(words);
+  malformed(llvm::StringRef(complaint).rtrim(".\n"));
+}
+
+}  // namespace
+
+void malformed(std::string_view what) {
+  fail(ErrorKind::InvalidBinary, "The shader is not valid SPIR-V: {}.", what);
+}
+
+void unsupported(std::string_view what) {
+  fail(ErrorKind::Unsupported, "The shader uses {}, which Plait does not support.", what);
+}
+
+std::string name_of(spv::Op opcode) {
+  return fmt::format("Op{}", spvOpcodeString(opcode));
+}
+
+std::string name_of(spv::Capability capability) {
+  return known_name(capability).value_or(std::to_string(capability));
+}
+
+uint32_t Instruction::operator[](size_t index) const {
+  if (index >= operands.size()) malformed(name_of(opcode) + " has too few operands");
+  return operands[index];
+}
+
+std::string Instruction::text_at(size_t index) const {
+  const std::string_view rest = as_text(std::as_bytes(operands.subspan(index)));
+  return std::string(rest.substr(0, rest.find('\0')));
+}
+
+bool Instruction::is_ignorable() const {
+  if (opcode != spv::OpExtInst) {
+    return opcode == spv::OpNop || opcode == spv::OpLine || opcode == spv::OpNoLine;
+  }
+  return llvm::is_contained({SPV_EXT_INST_TYPE_DEBUGINFO, SPV_EXT_INST_TYPE_OPENCL_DEBUGINFO_100,
+                             SPV_EXT_INST_TYPE_NONSEMANTIC_SHADER_DEBUGINFO_100,
+                             SPV_EXT_INST_TYPE_NONSEMANTIC_UNKNOWN},
+                            extended_set) &&
+         !is_print;
+}
+
+Binary::Binary(Words words) : words_(words.begin(), words.end()) {
+  if (!words_.empty() && words_[0] == llvm::byteswap(spv::MagicNumber)) {
+    for (uint32_t& word : words_) word = llvm::byteswap(word);
+  }
+  if (words_.size() < header_words || words_[0] != spv::MagicNumber) {
+    malformed(fmt::format("its {} words do not begin with a SPIR-V header", words_.size()));
+  }
+  validate(words_);
+  parse();
+  for (Instruction& instruction : instructions_) index(instruction);
+  if (entry_point_ == 0) {
+    fail(ErrorKind::InvalidBinary, "The SPIR-V has no compute entry point named 'main'.");
+  }
+}
+
+void Binary::parse() {
+  const auto add = [](void* list, const spv_parsed_instruction_t* parsed) {
+    const size_t skipped = 1 + (parsed->type_id != 0 ? 1 : 0) + (parsed->result_id != 0 ? 1 : 0);
+    Instruction instruction{.opcode = static_cast<spv::Op>(parsed->opcode),
+                            .extended_set = parsed->ext_inst_type,
+                            .type = parsed->type_id,
+                            .result = parsed->result_id,
+                            .operands = Words(parsed->words, parsed->num_words).subspan(skipped)};
+    for (const spv_parsed_operand_t& operand : std::span(parsed->operands, parsed->num_operands)) {
+      if (operand.type == SPV_OPERAND_TYPE_ID) {
+        instruction.ids.push_back(parsed->words[operand.offset]);
+      }
+    }
+    static_cast<std::vector<Instruction>*>(list)->push_back(std::move(instruction));
+    return SPV_SUCCESS;
+  };
+  const spvtools::Context context(environment);
+  if (spvBinaryParse(context.CContext(), &instructions_, words_.data(), words_.size(), nullptr, add,
+                     nullptr) != SPV_SUCCESS) {
+    malformed("it cannot be parsed");
+  }
+}
+
+void Binary::index(Instruction& instruction) {
+  if (instruction.result != 0) definitions_[instruction.result] = &instruction;
+  const auto decorate = [&](uint32_t member, size_t at) {
+    decorations_[{instruction[0], member, instruction[at]}] =
+        instruction.operands.size() > at + 1 ? instruction[at + 1] : 0;
+  };
+  switch (instruction.opcode) {
+    case spv::OpCapability:
+      capabilities_.push_back(static_cast<spv::Capability>(instruction[0]));
+      break;
+    case spv::OpEntryPoint:
+      if (instruction[0] == spv::ExecutionModelGLCompute && instruction.text_at(2) == "main") {
+        entry_point_ = instruction[1];
+      }
+      break;
+    case spv::OpName:
+      names_[instruction[0]] = &instruction;
+      break;
+    case spv::OpDecorate:
+      decorate(whole, 1);
+      break;
+    case spv::OpMemberDecorate:
+      decorate(instruction[1], 2);
+      break;
+    case spv::OpGroupDecorate:
+      for (const Id target : instruction.operands.subspan(1)) {
+        copy_decorations(instruction[0], target, whole);
+      }
+      break;
+    case spv::OpGroupMemberDecorate:
+      for (size_t at = 1; at < instruction.operands.size(); at += 2) {
+        copy_decorations(instruction[0], instruction[at], instruction[at + 1]);
+      }
+      break;
+    case spv::OpExtInst:
+      instruction.is_print = instruction[1] == NonSemanticDebugPrintfDebugPrintf &&
+                             (*this)[instruction[0]].text_at(0) == "NonSemantic.DebugPrintf";
+      break;
+    default:
+      break;
+  }
+}
+
+void Binary::copy_decorations(Id group, Id target, uint32_t member) {
+  for (auto it = decorations_.lower_bound({group, whole, 0});
+       it != decorations_.end() && std::get<0>(it->first) == group; ++it) {
+    decorations_[{target, member, std::get<2>(it->first)}] = it->second;
+  }
+}
+
+const Instruction& Binary::operator[](Id id) const {
+  const auto found = definitions_.find(id);
+  if (found == definitions_.end()) malformed(fmt::format("%{} is not defined", id));
+  return *found->second;
+}
+
+Instructions Binary::body(Id function) const {
+  const Instructions rest = instructions().subspan(&(*this)[function] - instructions_.data() + 1);
+  return {rest.begin(), std::ranges::find(rest, spv::OpFunctionEnd, &Instruction::opcode)};
+}
+
+std::optional<uint32_t> Binary::decoration(Id id, spv::Decoration which, uint32_t member) const {
+  const auto found = decorations_.find({id, member, which});
+  return found != decorations_.end() ? std::optional(found->second) : std::nullopt;
+}
+
+std::string Binary::name(Id id) const {
+  const Instruction* named = names_.lookup(id);
+  return named != nullptr ? named->text_at(1) : "";
+}
+
+}  // namespace plait::compiler::spirv
