@@ -64,9 +64,8 @@ std::optional<compiler::nvptx::Target> gpu_target(const CompileRequest& request)
 std::string list(const Module& module, size_t kernel, const CompileRequest& request) {
   const LaunchFacts facts = facts_for(request);
   if (const auto gpu = gpu_target(request)) {
-    const auto generate =
-        request.emit == Emit::Ir ? compiler::nvptx::list_ir : compiler::nvptx::generate_ptx;
-    return generate(module, kernel, facts, *gpu);
+    if (request.emit == Emit::Ir) return compiler::nvptx::list_ir(module, kernel, facts, *gpu);
+    return compiler::nvptx::generate_ptx(module, kernel, facts, *gpu).text;
   }
   namespace cpu = compiler::cpu;
   cpu::Target target = cpu::Target::host();

@@ -54,6 +54,7 @@ bool Launch::satisfies(const LaunchFacts& facts, const KernelInfo& kernel) const
          (zero_global_offset || !facts.zero_global_offset) &&
          (aligned_buffers || !facts.aligned_buffers) &&
          (!facts.local_size || *facts.local_size == grid.local_size) &&
+         (!facts.global_size || *facts.global_size == grid.global_size) &&
          std::ranges::all_of(facts.constants, [&](const LaunchFacts::Constant& constant) {
            return integer_argument(kernel.parameters[constant.parameter]) == constant.bits;
          });

@@ -14,15 +14,26 @@ constexpr uint64_t longest_streak_needed = uint64_t{1} << 20;
 unsigned rank(const LaunchFacts& facts) {
   return (facts.local_size ? 8 : 0) + (facts.small ? 4 : 0) + (facts.disjoint_buffers ? 2 : 0) +
          (facts.zero_global_offset ? 1 : 0) + (facts.aligned_buffers ? 1 : 0) +
-         facts.constants.size();
+         (facts.global_size ? 1 : 0) + facts.constants.size();
 }
 
-LaunchHistory::LaunchHistory(const KernelInfo& kernel, uint64_t first_streak) : kernel_(kernel) {
+LaunchHistory::LaunchHistory(const KernelInfo& kernel, uint64_t first_streak)
+    : kernel_(kernel), global_size_{first_streak} {
   for (uint32_t index = 0; index < kernel.parameters.size(); ++index) {
     if (kernel.parameters[index].is_integer) {
-      integers_.push_back({.parameter = index, .streak_needed = first_streak});
+      integers_.emplace_back(index, Streak<uint64_t>{first_streak});
     }
   }
+}
+
+template <typename Value>
+bool LaunchHistory::Streak<Value>::extend(const Value& next) {
+  if (length != 0 && next != value) {
+    length = 0;
+    needed = std::min(needed * distrust_per_change, longest_streak_needed);
+  }
+  value = next;
+  return ++length >= needed;
 }
 
 const LaunchFacts& LaunchHistory::observe(const Launch& launch) {
@@ -32,18 +43,14 @@ const LaunchFacts& LaunchHistory::observe(const Launch& launch) {
   facts_.aligned_buffers = launch.aligned_buffers;
   facts_.local_size = launch.grid.local_size;
   facts_.constants.clear();
-  for (Integer& integer : integers_) {
-    const uint64_t bits = launch.integer_argument(kernel_.parameters[integer.parameter]);
-    if (integer.streak != 0 && bits != integer.bits) {
-      integer.streak = 0;
-      integer.streak_needed =
-          std::min(integer.streak_needed * distrust_per_change, longest_streak_needed);
-    }
-    integer.bits = bits;
-    if (++integer.streak >= integer.streak_needed) {
-      facts_.constants.push_back({integer.parameter, bits});
+  for (auto& [parameter, streak] : integers_) {
+    if (streak.extend(launch.integer_argument(kernel_.parameters[parameter]))) {
+      facts_.constants.push_back({parameter, streak.value});
     }
   }
+  // It bounds the ids, which lets a shader's bounds checks go. Other kernels gain little from it.
+  const bool is_steady = kernel_.shader && global_size_.extend(launch.grid.global_size);
+  facts_.global_size = is_steady ? std::optional(global_size_.value) : std::nullopt;
   return facts_;
 }
 

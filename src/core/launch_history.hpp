@@ -18,15 +18,20 @@ class LaunchHistory {
   const LaunchFacts& latest() const { return facts_; }
 
  private:
-  struct Integer {
-    uint32_t parameter = 0;
-    uint64_t bits = 0;
-    uint64_t streak = 0;  // Launches in a row with this value.
-    uint64_t streak_needed = 0;
+  // Follows one value from launch to launch.
+  template <typename Value>
+  struct Streak {
+    uint64_t needed = 0;
+    uint64_t length = 0;
+    Value value{};
+
+    // Whether `next` has lasted long enough to count as constant.
+    bool extend(const Value& next);
   };
 
   const KernelInfo& kernel_;
-  std::vector<Integer> integers_;
+  std::vector<std::pair<uint32_t, Streak<uint64_t>>> integers_;  // By parameter.
+  Streak<Size3> global_size_;
   LaunchFacts facts_;
 };
 

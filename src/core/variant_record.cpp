@@ -21,6 +21,7 @@ VariantRecord VariantRecord::load(const DiskCache& cache, const Digest& key) {
                       .zero_global_offset = next() != 0,
                       .aligned_buffers = next() != 0,
                       .local_size = Size3{next(), next(), next()}};
+    if (const Size3 size{next(), next(), next()}; size[0] != 0) facts.global_size = size;
     facts.constants.resize(next());
     for (auto& constant : facts.constants) constant = {static_cast<uint32_t>(next()), next()};
     record.variants.push_back(std::move(facts));
@@ -31,9 +32,12 @@ VariantRecord VariantRecord::load(const DiskCache& cache, const Digest& key) {
 void VariantRecord::store(const DiskCache& cache, const Digest& key) const {
   std::vector<uint64_t> words{static_cast<uint64_t>(compile_time.count())};
   for (const LaunchFacts& facts : variants) {
-    const auto [x, y, z] = facts.local_size.value();
     words.insert(words.end(), {facts.small, facts.disjoint_buffers, facts.zero_global_offset,
-                               facts.aligned_buffers, x, y, z, facts.constants.size()});
+                               facts.aligned_buffers});
+    for (const Size3& size : {facts.local_size.value(), facts.global_size.value_or(Size3{})}) {
+      words.insert(words.end(), size.begin(), size.end());
+    }
+    words.push_back(facts.constants.size());
     for (const auto& [parameter, bits] : facts.constants) {
       words.insert(words.end(), {parameter, bits});
     }

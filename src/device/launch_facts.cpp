@@ -5,6 +5,7 @@ namespace plait {
 Digest LaunchFacts::digest() const {
   Digest digest = Digest().with(small).with(disjoint_buffers).with(zero_global_offset);
   digest = digest.with(aligned_buffers).with(object_bytes(local_size.value_or(Size3{})));
+  digest = digest.with(object_bytes(global_size.value_or(Size3{})));
   for (const Constant& constant : constants) {
     digest = digest.with(constant.parameter).with(constant.bits);
   }

@@ -29,6 +29,7 @@ struct LaunchFacts {
   bool zero_global_offset = false;
   bool aligned_buffers = false;  // Each bound buffer starts at a multiple of `buffer_alignment`.
   std::optional<Size3> local_size;
+  std::optional<Size3> global_size;
   std::vector<Constant> constants;  // By rising parameter.
 
   Digest digest() const;

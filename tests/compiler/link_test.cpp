@@ -32,7 +32,7 @@ TEST(Link, ObjectsAndLibrariesBecomeAnExecutable) {
   EXPECT_EQ(a->stage, ModuleStage::Object);
   EXPECT_EQ(library->stage, ModuleStage::Library);
   EXPECT_EQ(executable->stage, ModuleStage::Executable);
-  EXPECT_THAT(compiler::nvptx::generate_ptx(*executable, 0, {}, {}), HasSubstr(", 4321;"));
+  EXPECT_THAT(compiler::nvptx::generate_ptx(*executable, 0, {}, {}).text, HasSubstr(", 4321;"));
 }
 
 TEST(Link, AKernelCallsOneFromAnotherObject) {
@@ -41,7 +41,8 @@ TEST(Link, AKernelCallsOneFromAnotherObject) {
            compile("kernel void far(global int* p) { *p = 77; }"));
   ASSERT_EQ(executable->kernels.size(), 2U);
   for (const size_t kernel : {0, 1}) {
-    EXPECT_THAT(compiler::nvptx::generate_ptx(*executable, kernel, {}, {}), HasSubstr(", 77;"));
+    EXPECT_THAT(compiler::nvptx::generate_ptx(*executable, kernel, {}, {}).text,
+                HasSubstr(", 77;"));
   }
 }
 

@@ -56,7 +56,7 @@ TEST(ProgramBinary, TheFirstFormatStillLoadsAndIsStillWritten) {
   const auto module = read_program_binary(sample);
   EXPECT_EQ(module->options, "-DFACTOR=3");
   EXPECT_EQ(module->kernels.at(0).name, "scale");
-  EXPECT_THAT(compiler::nvptx::generate_ptx(*module, 0, {}, {}), HasSubstr("ex2.approx"));
+  EXPECT_THAT(compiler::nvptx::generate_ptx(*module, 0, {}, {}).text, HasSubstr("ex2.approx"));
   EXPECT_EQ(as_text(write_program_binary(*module)), as_text(sample));
 }
 

@@ -14,7 +14,7 @@ namespace nvptx = compiler::nvptx;
 
 std::string ptx(const std::string& source, const LaunchFacts& facts = {.small = true},
                 std::string_view options = "", const nvptx::Target& target = {90}) {
-  return nvptx::generate_ptx(*build(source, options).module, 0, facts, target);
+  return nvptx::generate_ptx(*build(source, options).module, 0, facts, target).text;
 }
 
 std::string ptx_of(const std::string& expression, std::string_view options = "") {
@@ -129,7 +129,7 @@ TEST(Ptx, InlinePtx) {
                           .module;
   EXPECT_TRUE(module->has_inline_ptx);
   EXPECT_FALSE(build(copy).module->has_inline_ptx);
-  EXPECT_THAT(nvptx::generate_ptx(*module, 0, {}, {}),
+  EXPECT_THAT(nvptx::generate_ptx(*module, 0, {}, {}).text,
               AllOf(HasSubstr("%laneid;"), HasSubstr("cvt.rn.f16.f32 %rs"),
                     ContainsRegex("\\[%rd[0-9]+\\+8\\]")));
 }

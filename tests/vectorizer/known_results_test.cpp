@@ -126,6 +126,15 @@ TEST_P(KnownResults, DivisionByZeroInLanesThatAreOffOrOn) {
       make_line(40, 20), 0, [](int id) { return id % 3 != 0 ? id / (id % 3) : 0; });
 }
 
+TEST_P(KnownResults, TinyGroupsKeepTheirIds) {
+  expect("out[id] = lid + 10 * get_group_id(0) + 10000 * get_group_id(1) + get_num_groups(0);",
+         make_grid({300, 6, 1}, {3, 2, 1}), 0, [](int id) {
+           const int x = id % 300;
+           const int y = id / 300;
+           return y % 2 * 3 + x % 3 + 10 * (x / 3) + 10000 * (y / 2) + 100;
+         });
+}
+
 TEST_P(KnownResults, CombinedAtomicsGiveEachLaneItsOwnTicket) {
   Ints next(1);
   Ints tickets(1000, -1);

@@ -27,7 +27,8 @@ LaunchFacts facts_of(const Grid& grid) {
   return {.small = true,
           .disjoint_buffers = true,
           .zero_global_offset = grid.global_offset == Size3{},
-          .local_size = grid.local_size};
+          .local_size = grid.local_size,
+          .global_size = grid.global_size};
 }
 
 }  // namespace plait::test

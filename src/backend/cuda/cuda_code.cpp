@@ -39,13 +39,29 @@ Bytes assemble(Context& context, std::string ptx) {
   return {static_cast<std::byte*>(image), static_cast<std::byte*>(image) + size};
 }
 
+// As wide as the grid, so that neighbouring threads make neighbouring accesses.
+Size3 merged_block(const Size3& global_size, const Size3& largest) {
+  Size3 block{};
+  uint64_t room = nvptx::merged_block_threads;
+  for (size_t axis = 0; axis < block.size(); ++axis) {
+    block[axis] = std::min({global_size[axis], room, largest[axis]});
+    room /= block[axis];
+  }
+  return block;
+}
+
 }  // namespace
 
 LoadedKernel::LoadedKernel(Gpu& gpu, const Digest& key,
-                           const std::function<std::string()>& make_ptx) {
+                           const std::function<nvptx::Ptx()>& make_ptx) {
   const Bytes image = DiskCache::shared().find_or_make(
-      key.with("cubin").with(gpu.target().sm).with(gpu.driver_version()),
-      [&] { return assemble(gpu.context(), make_ptx()); });
+      key.with("cubin").with(gpu.target().sm).with(gpu.driver_version()), [&] {
+        nvptx::Ptx ptx = make_ptx();
+        Bytes made = assemble(gpu.context(), std::move(ptx.text));
+        made.push_back(static_cast<std::byte>(ptx.merges_groups));
+        return made;
+      });
+  merges_groups = image.back() != std::byte{0};
   const Scope cuda(gpu.context());
   ModuleHandle* handle = nullptr;
   cuda->check(cuda->cuModuleLoadData(&handle, image.data()), "load a kernel");
@@ -104,16 +120,19 @@ void CudaCode::launch(const Scope& cuda, StreamHandle* stream, const Dispatch& d
   }
 
   const Grid& grid = dispatch.grid;
-  const Size3& local = grid.local_size;
+  const Size3 local = loaded_.merges_groups ? merged_block(grid.global_size, device_.max_local_size)
+                                            : grid.local_size;
+  Size3 blocks{};
   nvptx::LaunchRecord record{.global_offset = grid.global_offset,
                              .dimensions = grid.dimensions,
                              .beacon_address = beacon.address,
                              .beacon_value = beacon.value};
   for (size_t axis = 0; axis < local.size(); ++axis) {
-    record.group_count[axis] = grid.global_size[axis] / local[axis];
+    record.group_count[axis] = grid.global_size[axis] / grid.local_size[axis];
+    blocks[axis] = divide_up(grid.global_size[axis], local[axis]);
   }
   const uint64_t shared_bytes = dispatch.dynamic_local_bytes + nvptx::moved_local_bytes(kernel_);
-  for_each_box(record.group_count, largest_grid, [&](const Size3& first, const Size3& count) {
+  for_each_box(blocks, largest_grid, [&](const Size3& first, const Size3& count) {
     record.first_group = first;
     std::memcpy(&block[nvptx::record_offset(kernel_)], &record, sizeof record);
     void* parameter = block.data();

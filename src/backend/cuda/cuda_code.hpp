@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "backend/cuda/context.hpp"
+#include "compiler/nvptx/ptx.hpp"
 #include "device/device.hpp"
 
 namespace plait::backend::cuda {
@@ -12,10 +13,11 @@ class Gpu;
 // A module with one entry.
 struct LoadedKernel {
   // Machine code comes from the disk cache, under `key`, or else from `make_ptx`.
-  LoadedKernel(Gpu& gpu, const Digest& key, const std::function<std::string()>& make_ptx);
+  LoadedKernel(Gpu& gpu, const Digest& key, const std::function<compiler::nvptx::Ptx()>& make_ptx);
 
   Owned<ModuleHandle> module;
   FunctionHandle* function = nullptr;
+  bool merges_groups = false;
 };
 
 // A word that a kernel writes as it starts, which shows that all before it has completed.

@@ -78,7 +78,8 @@ compiler::nvptx::Target Gpu::target() const {
 FunctionHandle* Gpu::fill_kernel() {
   const std::scoped_lock lock(mutex_);
   if (!fill_kernel_) {
-    fill_kernel_.emplace(*this, Digest().with(fill_ptx), [] { return std::string(fill_ptx); });
+    fill_kernel_.emplace(*this, Digest().with(fill_ptx),
+                         [] { return compiler::nvptx::Ptx{std::string(fill_ptx)}; });
   }
   return fill_kernel_->function;
 }

@@ -14,38 +14,55 @@ using namespace llvm;
 
 constexpr auto item_argument_count = static_cast<unsigned>(ItemArgument::End);
 
-bool uses_local_memory(const Instruction& instruction) {
-  return any_of(instruction.operands(), [](const Value* operand) {
-    return operand->getType()->isPointerTy() &&
-           operand->getType()->getPointerAddressSpace() == address_space::local;
-  });
+// A power of two that divides the global id of every tile's first work-item.
+uint64_t origin_alignment(const LaunchFacts& facts, TileKind tiles, unsigned axis) {
+  if (!facts.zero_global_offset || tiles == TileKind::Free || !facts.local_size) return 1;
+  return uint64_t{1} << std::countr_zero((*facts.local_size)[axis]);
 }
 
-// A power of two that divides the global id of every tile's first work-item.
-uint64_t origin_alignment(const LaunchFacts& facts, bool tiles_are_groups, unsigned axis) {
-  if (!facts.zero_global_offset || !tiles_are_groups || !facts.local_size) return 1;
-  return uint64_t{1} << std::countr_zero((*facts.local_size)[axis]);
+Value* position_in_flat_group(IRBuilderBase& builder, const LaunchFacts& facts, unsigned axis) {
+  Value* rest = item_argument(*builder.GetInsertBlock()->getParent(), ItemArgument::Position);
+  for (unsigned inner = 0;; ++inner) {
+    const uint64_t known = facts.local_size ? (*facts.local_size)[inner] : 0;
+    Value* size = create_query(builder, Query::LocalSize, inner);
+    // The analysis follows shifts and masks exactly, but not divisions.
+    const bool by_bits = std::has_single_bit(known);
+    if (known != 0) size = builder.getInt64(known);
+    if (inner < axis) {
+      rest = by_bits ? builder.CreateLShr(rest, std::countr_zero(known))
+                     : builder.CreateUDiv(rest, size);
+    } else if (known == 1) {
+      return builder.getInt64(0);
+    } else if (known != 0 && known == volume(*facts.local_size)) {
+      return rest;
+    } else {
+      return by_bits ? builder.CreateAnd(rest, known - 1) : builder.CreateURem(rest, size);
+    }
+  }
 }
 
 // Null for the queries that are the same throughout a tile.
 Value* answer_query(IRBuilderBase& builder, AxisQuery asked, const LaunchFacts& facts,
-                    bool tiles_are_groups) {
+                    TileKind tiles) {
   const Function& function = *builder.GetInsertBlock()->getParent();
-  Value* position = item_argument(function, ItemArgument::Position, asked.axis);
+  const auto position = [&]() -> Value* {
+    if (tiles == TileKind::FlatGroup) return position_in_flat_group(builder, facts, asked.axis);
+    return item_argument(function, ItemArgument::Position, asked.axis);
+  };
   const auto global_id = [&] {
     // The mask changes nothing, but tells the analysis of the alignment.
     Value* origin = builder.CreateAnd(item_argument(function, ItemArgument::Origin, asked.axis),
-                                      -origin_alignment(facts, tiles_are_groups, asked.axis));
-    return builder.CreateAdd(origin, position);
+                                      -origin_alignment(facts, tiles, asked.axis));
+    return builder.CreateAdd(origin, position());
   };
   // Where a tile is no group, only axes of local size 1 are asked for local and group ids.
   switch (asked.query) {
     case Query::GlobalId:
       return global_id();
     case Query::LocalId:
-      return tiles_are_groups ? position : builder.getInt64(0);
+      return tiles != TileKind::Free ? position() : builder.getInt64(0);
     case Query::GroupId:
-      if (tiles_are_groups) return nullptr;
+      if (tiles != TileKind::Free) return nullptr;
       return builder.CreateSub(global_id(), create_query(builder, Query::GlobalOffset, asked.axis));
     default:
       return nullptr;
@@ -63,16 +80,17 @@ bool has_barrier(const Function& function) {
   return any_of(instructions(function), is_barrier);
 }
 
-bool observes_groups(const Function& kernel, const LaunchFacts& facts) {
-  return any_of(instructions(kernel), [&](const Instruction& instruction) {
-    if (is_barrier(instruction) || uses_local_memory(instruction)) return true;
+TileKind tile_kind(const Function& kernel, const LaunchFacts& facts) {
+  if (uses_sub_groups(kernel)) return TileKind::FlatGroup;
+  const bool asks_for_group = any_of(instructions(kernel), [&](const Instruction& instruction) {
     const std::optional<AxisQuery> asked = as_query(instruction);
     if (!asked || (asked->query != Query::LocalId && asked->query != Query::GroupId)) return false;
     return !facts.local_size || (*facts.local_size)[asked->axis] != 1;
   });
+  return asks_for_group || cooperates(kernel) ? TileKind::Group : TileKind::Free;
 }
 
-Function& make_item_function(Function& kernel, const LaunchFacts& facts, bool tiles_are_groups) {
+Function& make_item_function(Function& kernel, const LaunchFacts& facts, TileKind tiles) {
   IRBuilder<> builder(kernel.getContext());
   SmallVector<Type*> types(kernel.getFunctionType()->params());
   constexpr auto integers = static_cast<unsigned>(ItemArgument::ItemMemory);
@@ -91,7 +109,7 @@ Function& make_item_function(Function& kernel, const LaunchFacts& facts, bool ti
     const std::optional<AxisQuery> asked = as_query(instruction);
     if (!asked) continue;
     builder.SetInsertPoint(&instruction);
-    if (Value* answer = answer_query(builder, *asked, facts, tiles_are_groups)) {
+    if (Value* answer = answer_query(builder, *asked, facts, tiles)) {
       instruction.replaceAllUsesWith(answer);
       instruction.eraseFromParent();
     }

@@ -33,14 +33,19 @@ struct AxisOrder {
   unsigned planes = 2;
 };
 
-// Whether the kernel can tell its work-groups apart. If not, a tile can have any size.
-bool observes_groups(const llvm::Function& kernel, const LaunchFacts& facts);
+enum class TileKind {
+  Free,  // The kernel cannot tell its work-groups apart, so a tile can have any size.
+  Group,
+  FlatGroup,  // A group as one row, in the order of linear local ids, which sub-groups follow.
+};
+
+TileKind tile_kind(const llvm::Function& kernel, const LaunchFacts& facts);
 
 bool has_barrier(const llvm::Function& function);
 
 // Replaces `kernel` by a function that takes the arguments above and asks for no id of its own.
 llvm::Function& make_item_function(llvm::Function& kernel, const LaunchFacts& facts,
-                                   bool tiles_are_groups);
+                                   TileKind tiles);
 
 // The shapes of an item function's arguments within one vector.
 std::vector<Shape> vector_argument_shapes(const llvm::Function& function, AxisOrder axes,

@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "compiler/cpu/item_function.hpp"
+#include "compiler/passes/kernel_ir.hpp"
 
 namespace plait::compiler::cpu {
 namespace {
@@ -92,11 +93,7 @@ Value* ItemMemory::element(IRBuilderBase& builder, uint64_t array, uint64_t elem
 }
 
 void move_private_arrays(Function& item, ItemMemory& memory) {
-  SmallVector<AllocaInst*> variables;
-  for (Instruction& instruction : instructions(item)) {
-    if (auto* variable = dyn_cast<AllocaInst>(&instruction)) variables.push_back(variable);
-  }
-  for (AllocaInst* variable : variables) {
+  for (AllocaInst* variable : instructions_of<AllocaInst>(item)) {
     const std::optional<TypeSize> size = variable->getAllocationSize(item.getDataLayout());
     if (!size) fail(ErrorKind::Unsupported, "A private array has no constant size.");
     IRBuilder<> builder(variable);

@@ -10,6 +10,7 @@
 #include <llvm/Transforms/Utils/LowerMemIntrinsics.h>
 
 #include "compiler/ir/intrinsics.hpp"
+#include "compiler/passes/kernel_ir.hpp"
 
 namespace plait::compiler::cpu {
 namespace {
@@ -71,6 +72,41 @@ void expand(MemIntrinsic& call) {
   call.eraseFromParent();
 }
 
+// Calls `visit` with the indices and the offset of each scalar or vector in `type`.
+void for_each_leaf(const DataLayout& layout, Type* type, SmallVector<unsigned> path,
+                   uint64_t offset, function_ref<void(Type*, ArrayRef<unsigned>, uint64_t)> visit) {
+  if (!type->isAggregateType()) return visit(type, path, offset);
+  auto* record = dyn_cast<StructType>(type);
+  const unsigned count = record != nullptr ? record->getNumElements() : type->getArrayNumElements();
+  for (path.push_back(0); path.back() < count; ++path.back()) {
+    Type* member = ExtractValueInst::getIndexedType(type, path.back());
+    const uint64_t place = record != nullptr
+                               ? layout.getStructLayout(record)->getElementOffset(path.back())
+                               : layout.getTypeAllocSize(member) * path.back();
+    for_each_leaf(layout, member, path, offset + place, visit);
+  }
+}
+
+void split_aggregate_access(Instruction& access) {
+  IRBuilder<> builder(&access);
+  Value* whole = isa<StoreInst>(access) ? access.getOperand(0) : PoisonValue::get(access.getType());
+  for_each_leaf(
+      access.getDataLayout(), whole->getType(), {}, 0,
+      [&](Type* type, ArrayRef<unsigned> path, uint64_t offset) {
+        Value* pointer =
+            builder.CreatePtrAdd(getLoadStorePointerOperand(&access), builder.getInt64(offset));
+        const Align alignment = commonAlignment(getLoadStoreAlignment(&access), offset);
+        if (isa<StoreInst>(access)) {
+          builder.CreateAlignedStore(builder.CreateExtractValue(whole, path), pointer, alignment);
+        } else {
+          whole = builder.CreateInsertValue(
+              whole, builder.CreateAlignedLoad(type, pointer, alignment), path);
+        }
+      });
+  if (isa<LoadInst>(access)) access.replaceAllUsesWith(whole);
+  access.eraseFromParent();
+}
+
 template <typename Access>
 void relax(Access& access) {
   const unsigned space = access.getPointerAddressSpace();
@@ -114,12 +150,8 @@ void copy_struct_arguments(Function& kernel) {
 }
 
 void legalize(Function& kernel) {
-  SmallVector<MemIntrinsic*> bulk_accesses;
-  for (Instruction& instruction : instructions(kernel)) {
-    if (auto* call = dyn_cast<MemIntrinsic>(&instruction)) bulk_accesses.push_back(call);
-  }
-  for (MemIntrinsic* call : bulk_accesses) expand(*call);
-
+  for (MemIntrinsic* call : instructions_of<MemIntrinsic>(kernel)) expand(*call);
+  split_aggregate_accesses(kernel);
   for (Instruction& instruction : make_early_inc_range(instructions(kernel))) {
     instruction.dropUnknownNonDebugMetadata();
     if (auto* load = dyn_cast<LoadInst>(&instruction)) relax(*load);
@@ -128,6 +160,14 @@ void legalize(Function& kernel) {
       ReplaceInstWithInst(&instruction, ReturnInst::Create(kernel.getContext()));
     } else if (is_hint(instruction)) {
       instruction.eraseFromParent();
+    }
+  }
+}
+
+void split_aggregate_accesses(Function& function) {
+  for (Instruction* instruction : instructions_of(function)) {
+    if (isa<LoadInst, StoreInst>(instruction) && getLoadStoreType(instruction)->isAggregateType()) {
+      split_aggregate_access(*instruction);
     }
   }
 }

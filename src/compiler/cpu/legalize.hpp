@@ -13,6 +13,9 @@ void copy_struct_arguments(llvm::Function& kernel);
 // alignment) that holds for one work-item but not for several, or not for a caller's own memory.
 void legalize(llvm::Function& kernel);
 
+// Loads and stores structs and arrays member by member.
+void split_aggregate_accesses(llvm::Function& function);
+
 // One thread runs a whole group, so atomics on local memory need not be atomic for the processor.
 void lower_local_atomics(llvm::Function& function);
 

@@ -89,7 +89,7 @@ Tiling NativeKernel::tile(const Grid& grid, uint64_t dynamic_local_bytes, unsign
                 .local_size = grid.local_size,
                 .tile_size = grid.local_size,
                 .dimensions = grid.dimensions};
-  if (!layout.tiles_are_groups) {
+  if (layout.tiles == TileKind::Free) {
     tiling.tile_size =
         threads > 1 ? choose_tile_size(grid.global_size, layout, threads) : grid.global_size;
   }

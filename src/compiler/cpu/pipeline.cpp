@@ -79,12 +79,14 @@ CompiledKernel compile_kernel(Context& context, const Module& module, size_t ker
   steps.run("legalize", [&] { legalize(*function); });
   layout.item_cost = bound_instructions(*function).value_or(0);
   layout.has_barrier = has_barrier(*function);
-  layout.tiles_are_groups = plan.tiles_are_groups = observes_groups(*function, facts);
-  if (plan.tiles_are_groups) plan.tile_size = facts.local_size;
+  layout.tiles = plan.tiles = tile_kind(*function, facts);
+  if (plan.tiles != TileKind::Free) plan.tile_size = plan.group_size = facts.local_size;
+  if (plan.tiles == TileKind::FlatGroup && plan.tile_size)
+    plan.tile_size = {volume(*plan.tile_size), 1, 1};
 
   ItemMemory memory;
   steps.run("item-function", [&] {
-    function = &make_item_function(*function, facts, plan.tiles_are_groups);
+    function = &make_item_function(*function, facts, plan.tiles);
     move_private_arrays(*function, memory);
   });
   steps.run_llvm("canonicalize", canonical_form);
@@ -93,7 +95,8 @@ CompiledKernel compile_kernel(Context& context, const Module& module, size_t ker
     const ControlFlow flow(*function);
     if (is_oracle || !flow.always_returns()) return;
     axes = choose_axes(flow, plan);
-    splits_vectors = can_vectorize(flow) && should_split_vectors(flow, plan);
+    splits_vectors =
+        can_vectorize(flow) && !may_wait_for_others(flow) && should_split_vectors(flow, plan);
   });
   if (splits_vectors) {
     steps.run_llvm("split-vectors", split_vectors);
@@ -101,9 +104,12 @@ CompiledKernel compile_kernel(Context& context, const Module& module, size_t ker
   }
 
   Regions regions;
-  steps.run("regions", [&] { regions = cut_at_barriers(*function, axes, memory, !is_oracle); });
+  steps.run("regions", [&] {
+    regions = cut_at_barriers(*function, axes, memory, !is_oracle);
+    for (const Region& region : regions.list) split_aggregate_accesses(*region.function);
+  });
   if (layout.has_barrier) steps.run_llvm("canonicalize", canonical_form);
-  if (plan.tiles_are_groups && !is_oracle) {
+  if (plan.tiles != TileKind::Free && !is_oracle) {
     steps.run("idle-rows", [&] {
       for (Region& region : regions.list) find_idle_row_ends(region, axes);
     });

@@ -11,7 +11,7 @@ struct KernelLayout {
   AxisOrder axes;
   Width width;  // The widest of any region.
   unsigned narrowest_lanes = 1;
-  bool tiles_are_groups = false;
+  TileKind tiles = TileKind::Free;
   bool has_barrier = false;
   uint64_t static_local_bytes = 0;
   uint64_t bytes_per_slot = 0;

@@ -2,8 +2,10 @@
 
 #include <llvm/IR/InstIterator.h>
 
+#include "base/error.hpp"
 #include "compiler/cpu/vectorizer/addresses.hpp"
 #include "compiler/cpu/vectorizer/wide_types.hpp"
+#include "compiler/ir/intrinsics.hpp"
 
 namespace plait::compiler::cpu {
 namespace {
@@ -162,7 +164,7 @@ Width choose_whole(const ControlFlow& region, const PlanningFacts& facts, unsign
   unsigned vectors = vectors_at_once(loops, settings.unit, base_lanes);
   // Until the local size is known, only groups of one dimension can be expected to be long.
   const bool uses_rows = uses_position(region.function(), settings.axes.rows);
-  if (facts.tiles_are_groups && !facts.tile_size && uses_rows) return {base_lanes};
+  if (facts.tiles != TileKind::Free && !facts.tile_size && uses_rows) return {base_lanes};
 
   const Size3 room =
       facts.tile_size.value_or(Size3{Target::max_lanes, Target::max_lanes, Target::max_lanes});
@@ -192,6 +194,7 @@ Width choose_whole(const ControlFlow& region, const PlanningFacts& facts, unsign
 AxisOrder choose_axes(const ControlFlow& item, const PlanningFacts& facts) {
   const unsigned lanes = facts.settings.unit.float_lanes();
   AxisOrder best;
+  if (facts.tiles == TileKind::FlatGroup) return best;
   double best_cost = std::numeric_limits<double>::infinity();
   for (const AxisOrder axes : {AxisOrder{0, 1, 2}, AxisOrder{1, 0, 2}, AxisOrder{2, 1, 0}}) {
     if (axes.lanes != 0 && !uses_position(item.function(), axes.lanes)) continue;
@@ -222,11 +225,20 @@ bool should_split_vectors(const ControlFlow& item, const PlanningFacts& facts) {
 }
 
 RegionWidths choose_widths(const ControlFlow& region, const PlanningFacts& facts) {
-  if (facts.target.lanes == 1 || !can_vectorize(region)) return {};
+  const bool has_sub_groups = uses_sub_groups(region.function());
+  if (has_sub_groups && !can_vectorize(region)) {
+    fail(ErrorKind::Unsupported, "A kernel with sub-group operations has a loop that never ends.");
+  }
+  if (!has_sub_groups &&
+      (facts.target.lanes == 1 || !can_vectorize(region) || may_wait_for_others(region))) {
+    return {};
+  }
   const AxisOrder axes = facts.settings.axes;
   unsigned base_lanes = facts.target.lanes;
   Width whole{base_lanes, std::max(facts.target.rows, 1U)};
-  if (base_lanes == 0) {
+  if (has_sub_groups) {
+    whole = {base_lanes = cpu_sub_group_size};
+  } else if (base_lanes == 0) {
     base_lanes = facts.settings.unit.float_lanes();
     if (facts.tile_size)
       base_lanes = std::min<uint64_t>(base_lanes, bit_ceil((*facts.tile_size)[axes.lanes]));

@@ -8,8 +8,9 @@ namespace plait::compiler::cpu {
 struct PlanningFacts {
   Target target;
   VectorSettings settings;
-  bool tiles_are_groups = false;
-  std::optional<Size3> tile_size;
+  TileKind tiles = TileKind::Free;
+  std::optional<Size3> group_size;
+  std::optional<Size3> tile_size;  // The same, unless the group is flattened.
 };
 
 // Runs the lanes along the axis that makes the most accesses contiguous.

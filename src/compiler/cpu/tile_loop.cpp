@@ -124,6 +124,10 @@ class TileLoop {
       for (const unsigned axis : order) {
         enter_tile(axis, builder_.CreateLoad(builder_.getInt64Ty(), variables[axis]));
       }
+      if (facts_.tiles == TileKind::FlatGroup) {
+        extent_ = {builder_.CreateMul(extent_[0], builder_.CreateMul(extent_[1], extent_[2])),
+                   number(1), number(1)};
+      }
       body();
       Value* carry = number(1);
       for (const unsigned axis : order) {
@@ -138,13 +142,13 @@ class TileLoop {
 
   void enter_tile(unsigned axis, Value* index) {
     tile_[axis] = index;
-    Value* size = facts_.tile_size ? number((*facts_.tile_size)[axis])
-                                   : tiling(offsetof(Tiling, tile_size), axis);
+    Value* size = facts_.group_size ? number((*facts_.group_size)[axis])
+                                    : tiling(offsetof(Tiling, tile_size), axis);
     Value* start = builder_.CreateMul(index, size);
     argument(ItemArgument::Origin, axis) =
         builder_.CreateAdd(start, tiling(offsetof(Tiling, global_offset), axis));
     extent_[axis] = size;
-    if (facts_.tiles_are_groups) return;
+    if (facts_.tiles != TileKind::Free) return;
     Value* left = builder_.CreateSub(tiling(offsetof(Tiling, global_size), axis), start);
     extent_[axis] = builder_.CreateBinaryIntrinsic(Intrinsic::umin, size, left);
   }

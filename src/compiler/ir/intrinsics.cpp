@@ -96,6 +96,17 @@ bool uses_sub_groups(const llvm::Function& function) {
   });
 }
 
+bool cooperates(const llvm::Function& function) {
+  const auto is_local = [](const llvm::Value* value) {
+    return value->getType()->isPointerTy() &&
+           value->getType()->getPointerAddressSpace() == address_space::local;
+  };
+  return uses_sub_groups(function) ||
+         llvm::any_of(llvm::instructions(function), [&](const llvm::Instruction& instruction) {
+           return is_barrier(instruction) || llvm::any_of(instruction.operands(), is_local);
+         });
+}
+
 void annotate_intrinsics(llvm::Module& module) {
   for (llvm::Function& function : module) annotate(function);
   // Clang marks every call as convergent, which would pin the queries in place.

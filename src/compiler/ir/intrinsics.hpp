@@ -53,6 +53,9 @@ enum class SubGroupOperation {
 std::optional<SubGroupOperation> as_sub_group_operation(const llvm::Value& value);
 bool uses_sub_groups(const llvm::Function& function);
 
+// Whether the work-items of a group work together: by barriers, sub-groups or local memory.
+bool cooperates(const llvm::Function& function);
+
 // Gives the declarations of these functions the attributes that the optimizer may rely on.
 void annotate_intrinsics(llvm::Module& module);
 

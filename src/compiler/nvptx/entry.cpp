@@ -22,12 +22,14 @@ constexpr uint64_t most_registers = 255;
 // Emits code at the top of the entry.
 class Prologue {
  public:
-  Prologue(llvm::Function& entry, const KernelInfo& kernel, const LaunchFacts& facts)
+  Prologue(llvm::Function& entry, const KernelInfo& kernel, const LaunchFacts& facts,
+           bool merges_groups = false)
       : builder_(&entry.getEntryBlock(), entry.getEntryBlock().getFirstNonPHIOrDbgOrAlloca()),
         entry_(entry),
         record_(record_offset(kernel)),
         moved_local_bytes_(moved_local_bytes(kernel)),
         facts_(facts),
+        merges_groups_(merges_groups),
         index_(builder_.getIntNTy(facts.small ? 32 : 64)) {}
 
   Value* argument(const llvm::Argument& original, const Parameter& parameter) {
@@ -66,6 +68,19 @@ class Prologue {
       variable->replaceAllUsesWith(dynamic_local_at(field.Offset));
       variable->eraseFromParent();
     }
+  }
+
+  // Ends the first block, like `write_beacon`.
+  void leave_if_beyond_grid() {
+    Value* beyond = builder_.getFalse();
+    for (unsigned axis = 0; axis < 3; ++axis) {
+      beyond = builder_.CreateOr(
+          beyond, builder_.CreateICmpUGE(thread_in_grid(axis), compute(Query::GlobalSize, axis)));
+    }
+    llvm::Instruction* rest = &*builder_.GetInsertPoint();
+    llvm::ReplaceInstWithInst(llvm::SplitBlockAndInsertIfThen(beyond, rest, true),
+                              llvm::ReturnInst::Create(entry_.getContext()));
+    builder_.SetInsertPoint(rest);
   }
 
   // Comes last, since it ends the first block. Most threads leave at the first, uniform test.
@@ -138,18 +153,28 @@ class Prologue {
   Value* add(Value* a, Value* b) { return builder_.CreateAdd(a, b, "", true, facts_.small); }
   Value* multiply(Value* a, Value* b) { return builder_.CreateMul(a, b, "", true, facts_.small); }
 
+  Value* block(unsigned axis) {
+    return add(special_register("ctaid", axis), field(offsetof(LaunchRecord, first_group), axis));
+  }
+  Value* thread_in_grid(unsigned axis) {
+    return add(multiply(block(axis), special_register("ntid", axis)),
+               special_register("tid", axis));
+  }
+
   Value* compute(Query query, unsigned axis) {
     const auto get = [&](Query other) { return compute(other, axis); };
     switch (query) {
       case Query::GlobalId: {
+        if (merges_groups_) return add(thread_in_grid(axis), get(Query::GlobalOffset));
         Value* group_start = multiply(get(Query::GroupId), get(Query::LocalSize));
         return add(add(group_start, get(Query::GlobalOffset)), get(Query::LocalId));
       }
       case Query::LocalId:
+        if (merges_groups_) return builder_.CreateURem(thread_in_grid(axis), get(Query::LocalSize));
         return special_register("tid", axis);
       case Query::GroupId:
-        return add(special_register("ctaid", axis),
-                   field(offsetof(LaunchRecord, first_group), axis));
+        if (merges_groups_) return builder_.CreateUDiv(thread_in_grid(axis), get(Query::LocalSize));
+        return block(axis);
       case Query::GlobalSize:
         return multiply(get(Query::GroupCount), get(Query::LocalSize));
       case Query::LocalSize:
@@ -173,6 +198,7 @@ class Prologue {
   uint64_t record_;
   uint64_t moved_local_bytes_;
   const LaunchFacts& facts_;
+  bool merges_groups_;
   llvm::IntegerType* index_;
   llvm::GlobalVariable* dynamic_local_ = nullptr;
 };
@@ -213,15 +239,34 @@ llvm::Use* approximated_operand(llvm::IntrinsicInst& call) {
 
 }  // namespace
 
+bool should_merge_groups(const llvm::Function& function, const KernelInfo& kernel,
+                         const LaunchFacts& facts) {
+  // Below two warps, the limit on blocks keeps a multiprocessor from filling. Inline PTX may ask
+  // for the thread's own ids.
+  constexpr uint64_t smallest_efficient_group = 64;
+  const std::optional<Size3> size =
+      kernel.required_local_size ? kernel.required_local_size : facts.local_size;
+  const auto is_inline_ptx = [](const llvm::Instruction& instruction) {
+    const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+    return call != nullptr && call->isInlineAsm();
+  };
+  return size && volume(*size) < smallest_efficient_group && !cooperates(function) &&
+         llvm::none_of(llvm::instructions(function), is_inline_ptx);
+}
+
 llvm::Function& make_entry(llvm::Function& function, const KernelInfo& kernel,
-                           const LaunchFacts& facts) {
+                           const LaunchFacts& facts, bool merges_groups) {
   LaunchFacts known = facts;
   if (kernel.required_local_size) known.local_size = kernel.required_local_size;
   llvm::Function& entry = declare_entry(function, kernel, known);
+  if (merges_groups) {
+    entry.removeFnAttr("nvvm.reqntid");
+    entry.addFnAttr("nvvm.maxntid", std::to_string(merged_block_threads));
+  }
   entry.splice(entry.end(), &function);
 
   const std::vector<llvm::CallInst*> calls = instructions_of<llvm::CallInst>(entry);
-  Prologue prologue(entry, kernel, known);
+  Prologue prologue(entry, kernel, known, merges_groups);
   if (moved_local_bytes(kernel) != 0) prologue.move_local_variables();
   for (auto [argument, parameter] : llvm::zip_equal(function.args(), kernel.parameters)) {
     if (!argument.use_empty()) argument.replaceAllUsesWith(prologue.argument(argument, parameter));
@@ -240,6 +285,7 @@ llvm::Function& make_entry(llvm::Function& function, const KernelInfo& kernel,
       answered.push_back(call);
     }
   }
+  if (merges_groups) prologue.leave_if_beyond_grid();
   prologue.write_beacon();
   for (llvm::CallInst* call : answered) call->eraseFromParent();
   return entry;

@@ -7,9 +7,12 @@
 
 namespace plait::compiler::nvptx {
 
+bool should_merge_groups(const llvm::Function& function, const KernelInfo& kernel,
+                         const LaunchFacts& facts);
+
 // Moves the body of `function` to the entry, and answers its queries and barriers.
 llvm::Function& make_entry(llvm::Function& function, const KernelInfo& kernel,
-                           const LaunchFacts& facts);
+                           const LaunchFacts& facts, bool merges_groups);
 
 // The driver folds an approximate instruction on a constant to a result that the GPU might not
 // give, and what is constant differs between variants. This hides such operands from it.

@@ -4,6 +4,7 @@
 #include "compiler/ir/machine_code.hpp"
 #include "compiler/ir/pass_runner.hpp"
 #include "compiler/nvptx/entry.hpp"
+#include "compiler/nvptx/sub_groups.hpp"
 #include "compiler/nvptx/tune.hpp"
 #include "compiler/passes/lower_kernel.hpp"
 #include "compiler/passes/remap_types.hpp"
@@ -45,8 +46,13 @@ std::unique_ptr<llvm::TargetMachine> make_machine(const Target& target, const Ke
                              fmt::format("+ptx{}", ptx));
 }
 
-std::unique_ptr<llvm::Module> optimize(Context& context, const Module& module, size_t kernel,
-                                       const LaunchFacts& facts, llvm::TargetMachine& machine) {
+struct Optimized {
+  std::unique_ptr<llvm::Module> ir;
+  bool merges_groups = false;
+};
+
+Optimized optimize(Context& context, const Module& module, size_t kernel, const LaunchFacts& facts,
+                   llvm::TargetMachine& machine) {
   const KernelInfo& info = module.kernels[kernel];
   std::unique_ptr<llvm::Module> ir =
       lower_kernel(context, module, kernel, facts, {.is_nvptx = true}).module;
@@ -59,34 +65,40 @@ std::unique_ptr<llvm::Module> optimize(Context& context, const Module& module, s
     retarget(*ir, machine);
     prepare_variables(*ir);
   });
-  steps.run("entry", [&] { entry = &make_entry(*ir->getFunction(info.name), info, facts); });
+  llvm::Function& function = *ir->getFunction(info.name);
+  const bool merges = should_merge_groups(function, info, facts);
+  if (uses_sub_groups(function)) {
+    steps.run_llvm("simplify-loops", "function(lower-switch,loop-simplify)");
+    steps.run("sub-groups", [&] { lower_sub_groups(function); });
+  }
+  steps.run("entry", [&] { entry = &make_entry(function, info, facts, merges); });
   steps.run("fences", [&] { fence_ordered_atomics(*entry); });
   steps.run("unrolling", [&] { request_unrolling(*entry); });
   steps.run_llvm("optimize", "default<O3>");
   steps.run("hide-constants", [&] { hide_approximated_constants(*entry, info); });
-  return ir;
+  return {std::move(ir), merges};
 }
 
 }  // namespace
 
-std::string generate_ptx(const Module& module, size_t kernel, const LaunchFacts& facts,
-                         const Target& target) {
+Ptx generate_ptx(const Module& module, size_t kernel, const LaunchFacts& facts,
+                 const Target& target) {
   Context context;
   const auto machine = make_machine(target, module.kernels[kernel]);
-  const auto ir = optimize(context, module, kernel, facts, *machine);
+  const auto [ir, merges_groups] = optimize(context, module, kernel, facts, *machine);
   for (llvm::GlobalVariable& variable : ir->globals()) {
     if (variable.hasInitializer()) variable.setLinkage(llvm::GlobalValue::InternalLinkage);
   }
   std::string ptx = emit_machine_code(*ir, *machine, llvm::CodeGenFileType::AssemblyFile);
   context.throw_errors(module.has_inline_ptx ? ErrorKind::BuildFailed : ErrorKind::Internal);
-  return ptx;
+  return {std::move(ptx), merges_groups};
 }
 
 std::string list_ir(const Module& module, size_t kernel, const LaunchFacts& facts,
                     const Target& target) {
   Context context;
   const auto machine = make_machine(target, module.kernels[kernel]);
-  return print_ir(*optimize(context, module, kernel, facts, *machine));
+  return print_ir(*optimize(context, module, kernel, facts, *machine).ir);
 }
 
 }  // namespace plait::compiler::nvptx

@@ -8,6 +8,10 @@
 // - The block is the work-group. Its z size is at most 64, as CUDA demands.
 // - The grid is the group counts. Where y or z is beyond 65,535, launch the same code several
 //   times, each for a box of groups, and say in `first_group` where that box begins.
+// - Small groups whose work-items do not cooperate would leave most of each warp idle, so they are
+//   merged. A block then has any shape of up to `merged_block_threads`, the grid (and
+//   `first_group`) counts blocks and covers the global size, and threads beyond that size do
+//   nothing.
 #pragma once
 
 #include <string>
@@ -17,6 +21,8 @@
 namespace plait::compiler::nvptx {
 
 constexpr const char* entry_name = "plait_kernel";
+
+constexpr uint64_t merged_block_threads = 256;
 
 struct LaunchRecord {
   Size3 global_offset;
@@ -51,10 +57,15 @@ struct Target {
   unsigned ptx = 0;  // The PTX version, times ten. 0: the oldest that has `sm`, and at least 7.8.
 };
 
+struct Ptx {
+  std::string text;
+  bool merges_groups = false;
+};
+
 // A GPU newer than LLVM knows gets the PTX of the newest older one, which the driver translates.
 // Throws Unsupported for one before Turing. Neither function uses the disk cache.
-std::string generate_ptx(const Module& module, size_t kernel, const LaunchFacts& facts,
-                         const Target& target);
+Ptx generate_ptx(const Module& module, size_t kernel, const LaunchFacts& facts,
+                 const Target& target);
 
 // The optimized IR behind that PTX, for people to read.
 std::string list_ir(const Module& module, size_t kernel, const LaunchFacts& facts,

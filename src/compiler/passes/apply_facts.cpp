@@ -19,19 +19,22 @@ Bounds bounds_of(AxisQuery query, const LaunchFacts& facts) {
   const Bounds local =
       facts.local_size ? Bounds{(*facts.local_size)[query.axis], (*facts.local_size)[query.axis]}
                        : Bounds{1, largest_local_size};
+  const Bounds global =
+      facts.global_size ? Bounds{(*facts.global_size)[query.axis], (*facts.global_size)[query.axis]}
+                        : Bounds{1, most};
   switch (query.query) {
     case Query::GlobalId:
-      return {0, most - 1};
+      return {0, (facts.zero_global_offset ? global.most : most) - 1};
     case Query::LocalId:
       return {0, local.most - 1};
     case Query::GroupId:
-      return {0, (most - 1) / local.least};
+      return {0, (global.most - 1) / local.least};
     case Query::GlobalSize:
-      return {1, most};
+      return global;
     case Query::LocalSize:
       return local;
     case Query::GroupCount:
-      return {1, most / local.least};
+      return {divide_up(global.least, local.most), global.most / local.least};
     case Query::GlobalOffset:
       return {0, facts.zero_global_offset ? 0 : most - 1};
     case Query::Dimensions:

@@ -82,6 +82,14 @@ LoweredKernel lower_kernel(Context& context, const Module& module, size_t kernel
   steps.run_llvm("tidy",
                  "function(instcombine<no-verify-fixpoint>,simplifycfg,sroa,early-cse,adce),"
                  "globaldce");
+  if (facts.global_size) {
+    // Twice, because a check that goes leaves simpler loops for the others.
+    for (int round = 0; round < 2; ++round) {
+      steps.run_llvm("bounds",
+                     "function(correlated-propagation,simplifycfg,loop(loop-rotate,narrow-indvars),"
+                     "instcombine<no-verify-fixpoint>,simplifycfg)");
+    }
+  }
   steps.run("aliasing", [&] { describe_aliasing(*function, info, facts); });
 
   context.throw_errors(ErrorKind::Internal);

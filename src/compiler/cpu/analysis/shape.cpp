@@ -8,6 +8,8 @@
 #include <llvm/IR/Operator.h>
 #include <llvm/Support/KnownBits.h>
 
+#include "compiler/ir/intrinsics.hpp"
+
 namespace plait::compiler::cpu {
 namespace {
 
@@ -251,12 +253,17 @@ Shape Shape::merge(const Shape& other) const {
 }
 
 bool runs_per_item(const Instruction& instruction) {
-  if (isa<FenceInst>(instruction)) return false;
+  if (isa<FenceInst>(instruction) || as_sub_group_operation(instruction)) return false;
   return instruction.isAtomic() || instruction.isVolatile() ||
          (isa<CallInst>(instruction) && instruction.mayHaveSideEffects());
 }
 
 Shape derive_shape(const Instruction& instruction, unsigned lanes, ShapeOf shape_of) {
+  if (const auto operation = as_sub_group_operation(instruction)) {
+    const bool permutes = operation == SubGroupOperation::Shuffle &&
+                          !shape_of(instruction.getOperand(1)).is_lane_uniform();
+    return permutes ? Shape::varying(true) : Shape{.by_row = true};
+  }
   if (isa<AllocaInst>(instruction) || runs_per_item(instruction)) return Shape::varying(true);
   bool by_row = false;
   bool uniform = true;

@@ -12,18 +12,12 @@ namespace {
 using namespace llvm;
 
 bool can_widen(const Instruction& instruction) {
-  const auto is_plain = [](const Type* type) { return !type->isAggregateType(); };
-  if (const auto* store = dyn_cast<StoreInst>(&instruction)) {
-    return is_plain(store->getValueOperand()->getType());
-  }
   if (isa<AllocaInst, SwitchInst>(instruction)) return false;
-  if (isa<CallInst>(instruction) &&
-      !all_of(instruction.operands(), [&](const Value* it) { return is_plain(it->getType()); })) {
-    return false;
-  }
-  const Type* type = instruction.getType();
-  return is_plain(type) ||
-         (type->isStructTy() && !isa<LoadInst>(instruction) && all_of(type->subtypes(), is_plain));
+  if (!isa<CallInst>(instruction)) return true;
+  const auto is_plain = [](const Type* type) { return !type->isAggregateType(); };
+  const Type* result = instruction.getType();
+  return all_of(instruction.operands(), [&](const Value* it) { return is_plain(it->getType()); }) &&
+         (is_plain(result) || (result->isStructTy() && all_of(result->subtypes(), is_plain)));
 }
 
 // Whether what keeps a work-item in the loop depends on an atomic or volatile read in it.
@@ -77,9 +71,12 @@ void bind_arguments(LaneValues& values, Function& region, Function& vector, Axis
 }  // namespace
 
 bool can_vectorize(const ControlFlow& region) {
-  return region.always_returns() && all_of(instructions(region.function()), can_widen) &&
-         none_of(region.loops().getLoopsInPreorder(),
-                 [](const Loop* loop) { return may_spin(*loop); });
+  return region.always_returns() && all_of(instructions(region.function()), can_widen);
+}
+
+bool may_wait_for_others(const ControlFlow& region) {
+  return any_of(region.loops().getLoopsInPreorder(),
+                [](const Loop* loop) { return may_spin(*loop); });
 }
 
 Function& vectorize(const ControlFlow& region, Width width, Coverage coverage,

@@ -17,9 +17,10 @@ enum class Coverage {
   Partial,         // A last argument counts the lanes that are on: at least one.
 };
 
-// False for what the vectorizer cannot express, and for loops that wait on another work-item,
-// which would wait forever on a lane that is held back.
 bool can_vectorize(const ControlFlow& region);
+
+// A loop that waits for another work-item would wait forever on a lane that is held back.
+bool may_wait_for_others(const ControlFlow& region);
 
 // Makes a function with the region's arguments, given for the first work-item, that runs the region
 // for `width` work-items and returns true. The region must have the canonical form.

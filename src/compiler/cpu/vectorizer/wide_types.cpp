@@ -10,7 +10,9 @@ namespace {
 
 Value* map_members(IRBuilderBase& builder, Type* type, function_ref<Value*(unsigned)> member) {
   Value* result = PoisonValue::get(type);
-  for (unsigned index = 0; index < type->getStructNumElements(); ++index) {
+  const unsigned count =
+      type->isArrayTy() ? type->getArrayNumElements() : type->getStructNumElements();
+  for (unsigned index = 0; index < count; ++index) {
     result = builder.CreateInsertValue(result, member(index), index);
   }
   return result;
@@ -24,6 +26,10 @@ unsigned element_count(const Type* type) {
 }
 
 Type* wide_type(Type* type, unsigned lanes) {
+  if (type->isArrayTy()) {
+    return ArrayType::get(wide_type(type->getArrayElementType(), lanes),
+                          type->getArrayNumElements());
+  }
   if (type->isStructTy()) {
     const auto widen = [&](Type* member) { return wide_type(member, lanes); };
     return StructType::get(type->getContext(), to_vector(map_range(type->subtypes(), widen)));
@@ -33,7 +39,7 @@ Type* wide_type(Type* type, unsigned lanes) {
 
 Value* broadcast(IRBuilderBase& builder, Value* value, unsigned lanes) {
   Type* type = value->getType();
-  if (type->isStructTy()) {
+  if (type->isAggregateType()) {
     return map_members(builder, wide_type(type, lanes), [&](unsigned index) {
       return broadcast(builder, builder.CreateExtractValue(value, index), lanes);
     });
@@ -91,7 +97,7 @@ Value* join_lanes(IRBuilderBase& builder, ArrayRef<Value*> lanes) {
 }
 
 Value* select_lanes(IRBuilderBase& builder, Value* condition, Value* chosen, Value* otherwise) {
-  if (chosen->getType()->isStructTy()) {
+  if (chosen->getType()->isAggregateType()) {
     return map_members(builder, chosen->getType(), [&](unsigned index) {
       return select_lanes(builder, condition, builder.CreateExtractValue(chosen, index),
                           builder.CreateExtractValue(otherwise, index));

@@ -1,5 +1,5 @@
 // A wide value holds one value for each lane. A scalar becomes a vector, a vector becomes a longer
-// one with each lane's elements together, and a struct becomes a struct of wide members.
+// one with each lane's elements together, and an aggregate gets wide members.
 #pragma once
 
 #include <llvm/IR/IRBuilder.h>

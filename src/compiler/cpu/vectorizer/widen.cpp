@@ -58,7 +58,9 @@ void widen_row(LaneValues& values, Instruction& instruction, unsigned row, Value
 }  // namespace
 
 void widen(LaneValues& values, Instruction& instruction, const Mask& mask) {
-  values.builder.SetCurrentDebugLocation(instruction.getDebugLoc());
+  if (const auto operation = as_sub_group_operation(instruction)) {
+    return widen_sub_group(values, cast<CallInst>(instruction), *operation, mask.rows.front());
+  }
   const unsigned rows = values.rows_of(&instruction);
   for (unsigned row = 0; row < rows; ++row) {
     Value* on = rows > 1 ? mask.rows[row] : mask.merged(values.builder);

@@ -2,12 +2,16 @@
 #pragma once
 
 #include "compiler/cpu/vectorizer/lane_values.hpp"
+#include "compiler/ir/intrinsics.hpp"
 
 namespace plait::compiler::cpu {
 
 // Any instruction but a phi or a terminator. Unless it is safe to speculate, `mask` must have a
 // lane on.
 void widen(LaneValues& values, llvm::Instruction& instruction, const Mask& mask);
+
+void widen_sub_group(LaneValues& values, llvm::CallInst& call, SubGroupOperation operation,
+                     llvm::Value* on);
 
 // The functions below emit one row, whose mask is `on`, and return the wide result, if any.
 

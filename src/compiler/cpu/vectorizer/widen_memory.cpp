@@ -78,7 +78,7 @@ class Access {
 
   // Whether a vector of the elements has the layout of an array of them.
   bool has_plain_elements() const {
-    return !type_->isAggregateType() && isPowerOf2_64(element_bytes_) && element_bytes_ <= 8 &&
+    return isPowerOf2_64(element_bytes_) && element_bytes_ <= 8 &&
            access_.getDataLayout().typeSizeEqualsStoreSize(type_->getScalarType());
   }
 
