@@ -65,8 +65,8 @@ TEST(Ptx, AlignedBuffersJoinNeighbouringLoads) {
 
 TEST(Ptx, LimitsReachTheAssembler) {
   EXPECT_THAT(
-      ptx("__attribute__((reqd_work_group_size(32, 1, 1)))" + copy, {}, "-cl-nv-maxrregcount=40"),
-      AllOf(HasSubstr(".reqntid 32, 1, 1"), HasSubstr(".maxnreg 40")));
+      ptx("__attribute__((reqd_work_group_size(64, 1, 1)))" + copy, {}, "-cl-nv-maxrregcount=40"),
+      AllOf(HasSubstr(".reqntid 64, 1, 1"), HasSubstr(".maxnreg 40")));
 }
 
 TEST(Ptx, PrivateArraysInLongLoopsBecomeRegisters) {

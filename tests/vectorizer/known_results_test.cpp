@@ -56,6 +56,17 @@ TEST_P(KnownResults, ValuesLeaveALoopInEachLanesOwnIteration) {
          [](int id) { return (id + 2) / 3; });
 }
 
+TEST_P(KnownResults, LanesThatEnterALoopInDifferentPlaces) {
+  expect(R"(
+    int sum = 0, turns = 0;
+    if (in[id] & 1) goto inside;
+    again: sum = sum * 3 + 1;
+    inside: sum += in[n];
+    if (++turns < 3) goto again;
+    out[id] = sum;)",
+         make_line(40, 20), 2, [](int id) { return id % 2 == 1 ? 30 : 39; });
+}
+
 TEST_P(KnownResults, TreeReduction) {
   expect(R"(
     local int sums[128];

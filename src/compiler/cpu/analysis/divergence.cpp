@@ -70,8 +70,10 @@ void Divergence::part_at_loop(const Loop& loop) {
 void Divergence::follow_paths(ArrayRef<BasicBlock*> starts, const Loop* within,
                               const BasicBlock* join) {
   std::map<unsigned, const BasicBlock*> labels;  // By position.
+  bool escaped = false;
   const auto reach = [&](const BasicBlock* block, const BasicBlock* label) {
     if (within != nullptr && (block == within->getHeader() || !within->contains(block))) {
+      escaped = true;
       part_at_loop(*within);
       return;
     }
@@ -85,7 +87,8 @@ void Divergence::follow_paths(ArrayRef<BasicBlock*> starts, const Loop* within,
   if (starts.size() == 2 && starts[0] == starts[1]) meetings_.insert(starts[0]);
   for (auto entry = labels.begin(); entry != labels.end(); ++entry) {
     const BasicBlock* block = flow_.blocks()[entry->first];
-    if (block == join) continue;
+    // A path that goes round the loop first comes to the join only in a later iteration.
+    if (block == join && !escaped && std::next(entry) == labels.end()) return;
     masked_.insert(block);
     for (const BasicBlock* next : successors(block)) {
       const bool inner_back_edge = flow_.position(next) <= entry->first &&
