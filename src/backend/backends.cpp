@@ -17,6 +17,7 @@ using Devices = std::vector<std::unique_ptr<Device>>;
 struct Backend {
   std::string_view name;
   Devices (*find_devices)();  // Throws the reason if there are none.
+  bool takes_only_shaders = false;
 };
 
 Devices find_cuda() {
@@ -30,8 +31,13 @@ Devices find_cpu() {
   return devices;
 }
 
+Devices find_vulkan() {
+  fail(ErrorKind::Unsupported, "This build has no Vulkan back end.");
+}
+
 // In the default order.
-constexpr std::array known_backends{Backend{"cuda", find_cuda}, Backend{"cpu", find_cpu}};
+constexpr std::array known_backends{Backend{"cuda", find_cuda},
+                                    Backend{"vulkan", find_vulkan, true}, Backend{"cpu", find_cpu}};
 
 const Backend& backend_named(std::string_view name) {
   const auto* found = std::ranges::find(known_backends, name, &Backend::name);
@@ -42,7 +48,7 @@ const Backend& backend_named(std::string_view name) {
        fmt::join(names, ", "));
 }
 
-std::vector<Backend> select_backends(std::string selection) {
+std::vector<Backend> named_backends(std::string selection) {
   std::ranges::replace(selection, ',', ' ');
   std::istringstream names(selection);
   std::vector<Backend> selected;
@@ -51,15 +57,19 @@ std::vector<Backend> select_backends(std::string selection) {
       selected.push_back(backend_named(name));
     }
   }
+  return selected;
+}
+
+std::vector<Backend> select_backends(std::string_view selection) {
+  std::vector<Backend> selected = named_backends(std::string(selection));
   if (selected.empty()) selected.assign(known_backends.begin(), known_backends.end());
   return selected;
 }
 
-}  // namespace
-
-Discovery discover_devices(std::string_view selection) {
+Discovery discover(std::string_view selection, bool shader_only) {
   Discovery discovery;
-  for (const Backend& backend : select_backends(std::string(selection))) {
+  for (const Backend& backend : select_backends(selection)) {
+    if (backend.takes_only_shaders != shader_only) continue;
     try {
       std::ranges::move(backend.find_devices(), std::back_inserter(discovery.devices));
     } catch (const Error& error) {
@@ -67,6 +77,52 @@ Discovery discover_devices(std::string_view selection) {
     }
   }
   return discovery;
+}
+
+// A machine may have several drivers for one GPU.
+Devices new_gpus(Devices candidates, const Devices& known) {
+  Devices kept;
+  for (std::unique_ptr<Device>& candidate : candidates) {
+    const DeviceInfo& info = candidate->info();
+    const auto is_same = [&](const auto& other) { return other->info().uuid == info.uuid; };
+    if (info.kind == DeviceKind::Gpu && std::ranges::none_of(known, is_same) &&
+        std::ranges::none_of(kept, is_same)) {
+      kept.push_back(std::move(candidate));
+    }
+  }
+  return kept;
+}
+
+}  // namespace
+
+Discovery discover_devices(std::string_view selection) {
+  return discover(selection, false);
+}
+
+Discovery discover_shader_only_devices(std::string_view selection, const Discovery& others) {
+  Discovery discovery = discover(selection, true);
+  if (!named_backends(std::string(selection)).empty() || discovery.devices.empty()) {
+    return discovery;
+  }
+  discovery.devices = new_gpus(std::move(discovery.devices), others.devices);
+  if (discovery.devices.empty()) {
+    discovery.absences.push_back(
+        {"vulkan", "Other back ends serve its hardware; PLAIT_DEVICES=vulkan selects it anyway."});
+  }
+  return discovery;
+}
+
+std::vector<Device*> order_devices(std::string_view selection, const Discovery& others,
+                                   const Discovery* shader_only) {
+  std::vector<Device*> ordered;
+  for (const Backend& backend : select_backends(selection)) {
+    const Discovery* found = backend.takes_only_shaders ? shader_only : &others;
+    if (found == nullptr) break;
+    for (const std::unique_ptr<Device>& device : found->devices) {
+      if (device->info().backend == backend.name) ordered.push_back(device.get());
+    }
+  }
+  return ordered;
 }
 
 }  // namespace plait::backend

@@ -14,6 +14,7 @@ namespace plait {
 
 class Code;
 class Memory;
+class NativeCommands;
 class Stream;
 class Timestamp;
 
@@ -82,6 +83,11 @@ struct HostCall {
   void* context = nullptr;
 };
 
-using Command = std::variant<Dispatch, Copy, Fill, Wait, WriteTimestamp, HostCall>;
+// Runs work that was recorded in the terms of the device's own driver.
+struct Native {
+  const NativeCommands* commands = nullptr;
+};
+
+using Command = std::variant<Dispatch, Copy, Fill, Wait, WriteTimestamp, HostCall, Native>;
 
 }  // namespace plait

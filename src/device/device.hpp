@@ -57,6 +57,9 @@ class Timestamp : public Interface {
 // A list of commands, prepared once to be replayed often.
 class Recording : public Interface {};
 
+// Such as a CUDA graph or a Vulkan command buffer. Only the back end that made it can run it.
+class NativeCommands : public Interface {};
+
 // Runs commands in order and counts them. Submitted work progresses with nobody waiting.
 //
 // A failure while running travels on the counter: that tick and all later ones of the stream fail
@@ -97,6 +100,8 @@ class Device : public Interface {
                                      const LaunchFacts& facts) = 0;
 
   virtual std::unique_ptr<Stream> make_stream() = 0;
+  // On one of the driver's queues, where the device has a choice of them.
+  virtual std::unique_ptr<Stream> make_stream_on(uint32_t /*queue*/) { return make_stream(); }
   virtual std::unique_ptr<Timestamp> make_timestamp() = 0;
   // For any stream of this device. The list holds no Wait.
   virtual std::unique_ptr<Recording> prepare(std::span<const Command> commands) = 0;

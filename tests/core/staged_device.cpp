@@ -129,8 +129,7 @@ class StagedDevice::StagedStream : public Stream {
   void pass_on(const WriteTimestamp& write) const {
     dynamic_cast<StagedTimestamp&>(*write.timestamp).time = clock_;
   }
-  void pass_on(const Wait& wait) { last_tick_ = inner_->submit(wait); }
-  void pass_on(const HostCall& call) { last_tick_ = inner_->submit(call); }
+  void pass_on(const Command& other) { last_tick_ = inner_->submit(other); }
 
   StagedDevice& device_;
   std::unique_ptr<Stream> inner_;

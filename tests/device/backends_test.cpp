@@ -26,8 +26,9 @@ TEST(Discovery, PutsTheCpuLastByDefault) {
 }
 
 TEST(Discovery, RejectsAnUnknownName) {
-  EXPECT_THAT([] { discover_devices("cpu,metal"); },
-              fails_with(ErrorKind::InvalidArgument, "'metal', but the back ends are cuda, cpu"));
+  EXPECT_THAT(
+      [] { discover_devices("cpu,metal"); },
+      fails_with(ErrorKind::InvalidArgument, "'metal', but the back ends are cuda, vulkan, cpu"));
 }
 
 }  // namespace

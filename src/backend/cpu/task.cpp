@@ -42,6 +42,9 @@ void Task::assign(const Command& command, unsigned threads) {
                    work_ = call;
                    cost_ = unbounded;
                  },
+                 [](const Native&) {
+                   fail(ErrorKind::InvalidArgument, "The CPU cannot run a GPU driver's commands.");
+                 },
                  [&](const auto& brief) { work_ = brief; },
              },
              command);

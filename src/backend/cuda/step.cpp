@@ -97,6 +97,9 @@ void plan_steps(Context& context, const Command& command,
                  [&](const WriteTimestamp&) {
                    emit({.route = Route::Timestamp, .command = command, .is_brief = true});
                  },
+                 [](const Native&) {
+                   fail(ErrorKind::InvalidArgument, "CUDA cannot run another driver's commands.");
+                 },
                  [&](const HostCall&) {
                    emit({.route = Route::Host, .command = command, .may_write_host = true});
                  },
