@@ -24,7 +24,7 @@ struct Image {
   }
 
   // `expected(image, x, y, channel)` gives one element of the output.
-  Action expect_pixels(Session& s, double tolerance, auto expected) const {
+  Action expect_pixels(Session& s, double tolerance, const auto& expected) const {
     return expect(s, out, tolerance, [*this, expected](int i) {
       return expected(*this, i / channels % width, i / channels / width, i % channels);
     });

@@ -38,7 +38,8 @@ double sum(int first, int end, auto term) {
 // Checks that `actual[i]` is within `tolerance` of `expected(i)`, for the elements at both ends and
 // an even sample of the rest, and that no element is a NaN. For reals above one, it is relative.
 template <typename T>
-Action expect(const Session& session, Array<T> actual, double tolerance, auto expected) {
+Action expect(const Session& session, const Array<T>& actual, double tolerance,
+              const auto& expected) {
   return [=, &session] {
     const std::vector<T>& values = session.read(actual);
     const int count = values.size();
@@ -61,7 +62,7 @@ Action expect(const Session& session, Array<T> actual, double tolerance, auto ex
 
 // Checks every element. `expected` is called once, at the first check.
 template <typename T>
-Action expect_all(const Session& session, Array<T> actual, auto expected) {
+Action expect_all(const Session& session, const Array<T>& actual, const auto& expected) {
   return [=, &session, wanted = std::vector<T>()]() mutable {
     if (wanted.empty()) wanted = expected();
     const std::vector<T>& values = session.read(actual);

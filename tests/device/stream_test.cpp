@@ -209,9 +209,9 @@ TEST_P(Streams, ARecordingReadsHostMemoryAtEachReplay) {
 }
 
 TEST_P(Streams, ThreadsCanShareAStreamOrUseTheirOwn) {
-  std::vector<std::jthread> threads;
-  for (uint32_t id = 0; id < 6; ++id) {
-    threads.emplace_back([&, id] {
+  std::array<std::jthread, 6> threads;
+  for (uint32_t id = 0; id < threads.size(); ++id) {
+    threads[id] = std::jthread([&, id] {
       const auto own = device().make_stream();
       Stream& on = id % 2 == 0 ? *stream : *own;
       const auto data = device().allocate(id < 3 ? 64 : 400'000, MemoryKind::Device);
