@@ -157,12 +157,15 @@ TEST_P(Transfers, AnUploadSeesTheDownloadBeforeIt) {
 }
 
 TEST_P(Transfers, AnAdoptedRangeIsUsedInPlace) {
-  std::vector<uint32_t> host(1000);
-  const auto memory = device().adopt(std::as_writable_bytes(std::span(host)));
+  alignas(memory_alignment) std::array<std::byte, 16 + 1024> host{};
+  const auto memory = device().adopt(std::span(host).subspan(16));
   ASSERT_EQ(memory != nullptr, device().info().shares_host_memory);
   if (!memory) return;
-  run(*stream, Fill{memory.get(), 0, memory->size(), object_bytes(uint32_t{7})});
-  EXPECT_THAT(host, testing::Each(7));
+  const Bytes pattern = random_bytes(128);
+  run(*stream, Fill{memory.get(), 0, memory->size(), pattern});
+  for (size_t at = 16; at < host.size(); at += pattern.size()) {
+    EXPECT_TRUE(std::equal(pattern.begin(), pattern.end(), &host[at])) << at;
+  }
 }
 
 }  // namespace
