@@ -123,7 +123,7 @@ class Generator {
     }
     return one_of({"id", "x", "y", "(id + $n)", "(total - id)", "(id % (b + 20))",
                    "(id / (a + 20))", "(uint)clamp((int)x - 2, 0, 20)", "(id ^ (a & 63))",
-                   "(id & 31)", "(id >> 1)", "(x * 16 + y & 8191)", "(uchar)(id + 250)",
+                   "(id & 31)", "(id >> 1)", "(x * 16 + y & 8191)", "(uint)(uchar)(id + 250)",
                    "(y * width + $n)"});
   }
 

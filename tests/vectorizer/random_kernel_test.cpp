@@ -3,6 +3,10 @@
 #include <cstdlib>
 #include <random>
 
+#include <gmock/gmock.h>
+
+#include "compiler/build.hpp"
+#include "compiler/nvptx/ptx.hpp"
 #include "vectorizer/widths.hpp"
 
 namespace plait::test {
@@ -40,6 +44,15 @@ TEST_P(RandomKernels, AgreeWithTheOracleAtEveryWidthAndInEveryVariant) {
     const size_t agreed = std::ranges::mismatch(actual, expected).in1 - actual.begin();
     ASSERT_EQ(agreed, expected.size()) << "on " << device << ", variant " << variant;
   }
+}
+
+TEST_P(RandomKernels, CompileForTheGpuWhereThereIsNone) {
+  const RandomKernel kernel = make_random_kernel(GetParam());
+  const compiler::Built built = compiler::build_opencl({"k.cl", kernel.source}, "-w");
+  const std::string ptx =
+      compiler::nvptx::generate_ptx(*built.module, 0, facts_of(kernel.grid), {}).text;
+  EXPECT_THAT(ptx, testing::HasSubstr(".entry"));
+  EXPECT_THAT(ptx, testing::Not(testing::HasSubstr(".extern .func")));
 }
 
 // FIRST_SEED and SEED_COUNT make a longer run.

@@ -65,6 +65,7 @@ llvm::Function* retype(llvm::Function& old, TypeMap& types, llvm::ValueToValueMa
 // The name of an intrinsic spells out its types.
 void rename_intrinsics(llvm::Module& module) {
   for (llvm::Function& function : llvm::make_early_inc_range(module)) {
+    function.updateAfterNameChange();  // `takeName` does not look for an intrinsic's name.
     if (const auto renamed = llvm::Intrinsic::remangleIntrinsicFunction(&function)) {
       function.replaceAllUsesWith(*renamed);
       function.eraseFromParent();
