@@ -126,7 +126,7 @@ class StagedDevice::StagedStream : public Stream {
     unwrap(fill.memory);
     last_tick_ = inner_->submit(fill);
   }
-  void pass_on(const WriteTimestamp& write) const {
+  void pass_on(const WriteTimestamp& write) {
     dynamic_cast<StagedTimestamp&>(*write.timestamp).time = clock_;
   }
   void pass_on(const Command& other) { last_tick_ = inner_->submit(other); }
