@@ -1,6 +1,6 @@
 find_package(CLI11 REQUIRED)
 
-add_executable(plait_cli compile.cpp exec.cpp info.cpp main.cpp)
+add_executable(plait_cli compile.cpp exec.cpp info.cpp main.cpp spirv_header.cpp)
 set_target_properties(plait_cli PROPERTIES OUTPUT_NAME plait)
 target_link_libraries(plait_cli PRIVATE plait plait_internal CLI11::CLI11)
 # Optimizing the argument parser takes long and gains nothing.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,12 +11,13 @@ namespace plait::cli {
 void print_info();
 void print_options();
 
-enum class Emit { Binary, Ir, Assembly, Ptx };
+enum class Emit { Binary, Spirv, Header, Ir, Assembly, Ptx };
 
 struct CompileRequest {
   std::filesystem::path input;
   std::filesystem::path output;
-  Emit emit = Emit::Binary;
+  std::optional<Emit> emit;
+  std::string header_namespace;
   std::string options;
   std::vector<std::string> defines;
   std::vector<std::string> include_folders;

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <charconv>
+#include <cstring>
 #include <iomanip>
 #include <sstream>
 
@@ -8,10 +9,12 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "cli/commands.hpp"
+#include "cli/spirv_header.hpp"
 #include "compiler/build.hpp"
 #include "compiler/cpu/native_kernel.hpp"
 #include "compiler/nvptx/ptx.hpp"
 #include "compiler/program_binary.hpp"
+#include "compiler/shader.hpp"
 
 namespace plait::cli {
 namespace {
@@ -19,6 +22,33 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view binary_extension = ".plait";
+constexpr std::string_view spirv_extension = ".spv";
+
+bool is_shader(const fs::path& file) {
+  return file.extension() == ".comp" || file.extension() == ".glsl" ||
+         file.extension() == spirv_extension;
+}
+
+// For blur.comp, blur.comp.spv.
+fs::path spirv_name(const fs::path& file) {
+  return file.filename().concat(file.extension() == spirv_extension ? "" : spirv_extension);
+}
+
+std::vector<uint32_t> load_spirv(const CompileRequest& request) {
+  const Bytes contents = read_file(request.input);
+  if (request.input.extension() != spirv_extension) {
+    return compiler::compile_glsl({request.input.string(), std::string(as_text(contents))},
+                                  {request.defines, request.include_folders});
+  }
+  if (contents.empty() || contents.size() % sizeof(uint32_t) != 0) {
+    fail(ErrorKind::InvalidBinary, "'{}' is not SPIR-V: its {} bytes are no run of 32-bit words.",
+         request.input.string(), contents.size());
+  }
+  std::vector<uint32_t> words(contents.size() / sizeof(uint32_t));
+  std::memcpy(words.data(), contents.data(), contents.size());
+  compiler::build_shader(words, {}, compiler::ShaderUse::Forward);  // Validates it.
+  return words;
+}
 
 std::string build_options(const CompileRequest& request) {
   std::ostringstream text;
@@ -29,6 +59,9 @@ std::string build_options(const CompileRequest& request) {
 }
 
 std::shared_ptr<const Module> load(const CompileRequest& request) {
+  if (is_shader(request.input)) {
+    return compiler::build_shader(load_spirv(request), {}, compiler::ShaderUse::Compile);
+  }
   const Bytes contents = read_file(request.input);
   if (request.input.extension() == binary_extension) return compiler::read_program_binary(contents);
   const compiler::Built built = compiler::build_opencl(
@@ -96,29 +129,64 @@ std::string list_kernels(const Module& module, const CompileRequest& request) {
   return text;
 }
 
+void check(const CompileRequest& request, Emit emit) {
+  const auto require = [](bool condition, std::string_view rule) {
+    if (!condition) fail(ErrorKind::InvalidArgument, "{}", rule);
+  };
+  const bool is_listing = emit == Emit::Ir || emit == Emit::Assembly || emit == Emit::Ptx;
+  require(
+      is_listing ||
+          (request.kernel.empty() && request.processor.empty() && request.local_size.empty()),
+      "A program binary or SPIR-V holds every kernel for every device, so --kernel, --processor "
+      "and --local-size need --emit ir, asm or ptx.");
+  require(emit == Emit::Header || request.header_namespace.empty(),
+          "--namespace needs --emit header.");
+  if (!is_shader(request.input)) {
+    require(is_listing || emit == Emit::Binary,
+            "--emit spirv and header need a shader: GLSL (.comp, .glsl) or SPIR-V (.spv).");
+    return;
+  }
+  require(emit != Emit::Binary,
+          "Program binaries are for OpenCL C. Ship a shader with --emit spirv or header.");
+  require(request.options.empty() && request.local_size.empty(),
+          "--options and --local-size are for OpenCL C. A shader declares its own local size.");
+}
+
+fs::path output_for(const CompileRequest& request, Emit emit) {
+  if (!request.output.empty()) return request.output;
+  if (emit == Emit::Binary) return request.input.filename().replace_extension(binary_extension);
+  return emit == Emit::Spirv ? spirv_name(request.input) : "-";
+}
+
+std::string produce(const CompileRequest& request, Emit emit) {
+  switch (emit) {
+    case Emit::Binary:
+      return std::string(as_text(compiler::write_program_binary(*load(request))));
+    case Emit::Spirv: {
+      const std::vector<uint32_t> spirv = load_spirv(request);
+      return std::string(as_text(std::as_bytes(std::span(spirv))));
+    }
+    case Emit::Header:
+      return spirv_header(load_spirv(request), spirv_name(request.input).string(),
+                          request.header_namespace);
+    default:
+      return list_kernels(*load(request), request);
+  }
+}
+
 }  // namespace
 
 void compile(const CompileRequest& request) {
-  const bool to_binary = request.emit == Emit::Binary;
-  if (to_binary &&
-      !(request.kernel.empty() && request.processor.empty() && request.local_size.empty())) {
-    fail(ErrorKind::InvalidArgument,
-         "A program binary holds every kernel for every device, so --kernel, --processor and "
-         "--local-size need --emit ir, asm or ptx.");
-  }
-  fs::path output = request.output;
-  if (output.empty())
-    output = to_binary ? request.input.filename().replace_extension(binary_extension) : "-";
+  const Emit emit = request.emit.value_or(is_shader(request.input) ? Emit::Spirv : Emit::Binary);
+  check(request, emit);
+  const fs::path output = output_for(request, emit);
   std::error_code not_there;
   if (fs::equivalent(output, request.input, not_there)) {
     fail(ErrorKind::InvalidArgument, "The output would overwrite the input '{}'.",
          request.input.string());
   }
 
-  const std::shared_ptr<const Module> module = load(request);
-  const std::string result = to_binary
-                                 ? std::string(as_text(compiler::write_program_binary(*module)))
-                                 : list_kernels(*module, request);
+  const std::string result = produce(request, emit);
   if (output == "-") {
     fmt::print("{}", result);
   } else {

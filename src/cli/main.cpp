@@ -8,18 +8,25 @@ namespace plait::cli {
 namespace {
 
 void add_compile(CLI::App& app, CompileRequest& request) {
-  CLI::App& command = *app.add_subcommand("compile", "Compile OpenCL C. No device is needed.");
-  command.add_option("file", request.input, "Source, or a program binary (.plait).")->required();
+  CLI::App& command =
+      *app.add_subcommand("compile", "Compile OpenCL C, GLSL or SPIR-V. No device is needed.");
+  command
+      .add_option("file", request.input,
+                  "OpenCL C, a program binary (.plait), GLSL (.comp, .glsl) or SPIR-V (.spv).")
+      ->required();
   command.add_option(
       "-o,--output", request.output,
-      "Where to write; - is standard output. Default: NAME.plait for a binary, else -.");
-  static const std::map<std::string, Emit> forms{
-      {"binary", Emit::Binary}, {"ir", Emit::Ir}, {"asm", Emit::Assembly}, {"ptx", Emit::Ptx}};
+      "Where to write; - is standard output. Default: NAME.plait, FILE.spv, or - for text.");
+  static const std::map<std::string, Emit> forms{{"binary", Emit::Binary}, {"spirv", Emit::Spirv},
+                                                 {"header", Emit::Header}, {"ir", Emit::Ir},
+                                                 {"asm", Emit::Assembly},  {"ptx", Emit::Ptx}};
   command
       .add_option_function<std::string>(
           "--emit", [&](const std::string& form) { request.emit = forms.at(form); },
-          "A program binary (the default), or the code of each kernel.")
+          "A program binary (the default for OpenCL C), SPIR-V (for shaders), SPIR-V in a C++ "
+          "header, or the code of each kernel.")
       ->check(CLI::IsMember(forms));
+  command.add_option("--namespace", request.header_namespace, "The namespace of a header's array.");
   command.add_option("-D", request.defines, "Define a macro: NAME or NAME=VALUE.")
       ->allow_extra_args(false);
   command.add_option("-I", request.include_folders, "Look for includes in a folder.")

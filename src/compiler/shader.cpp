@@ -1,8 +1,9 @@
 #include "compiler/shader.hpp"
 
 #include "compiler/build_cache.hpp"
-#include "compiler/frontend/spirv/interface.hpp"
-#include "compiler/ir/context.hpp"
+#include "compiler/frontend/spirv/translate.hpp"
+#include "compiler/passes/bitcode.hpp"
+#include "compiler/passes/lower_printf.hpp"
 
 namespace plait::compiler {
 namespace {
@@ -18,11 +19,18 @@ Digest digest_of(std::span<const uint32_t> spirv, std::span<const Specialization
 
 void read_shader(Module& module, ShaderUse use) {
   const spirv::Binary binary(module.spirv);
+  if (use == ShaderUse::Compile) spirv::check_capabilities(binary);
   const spirv::Usage usage = spirv::find_usage(binary);
   Context context;
   spirv::Declarations declarations(context, binary, module.specializations);
   spirv::Interface interface = spirv::reflect(declarations, usage);
-  if (use == ShaderUse::Compile) spirv::unsupported("compilation");
+  if (use == ShaderUse::Compile) {
+    spirv::add_hidden_parameters(interface.kernel, usage);
+    const std::unique_ptr<llvm::Module> ir =
+        spirv::translate(context, declarations, usage, interface);
+    module.bitcode = write_bitcode(*ir);
+    module.print_strings = print_strings(*ir);
+  }
   module.kernels = {std::move(interface.kernel)};
 }
 

@@ -96,12 +96,20 @@ std::string KernelRunner::run(std::string_view kernel, Grid grid,
   uint64_t local_bytes = 0;
   for (uint32_t index = 0; index < info->parameters.size(); ++index) {
     const Parameter& parameter = info->parameters[index];
+    const auto slot = block.begin() + parameter.offset;
+    if (parameter.role == ParameterRole::BufferSize) {
+      std::ranges::copy(object_bytes(arguments.begin()[parameter.describes].input.size()), slot);
+      continue;
+    }
+    if (parameter.role == ParameterRole::ImageShape) {
+      std::ranges::copy(object_bytes(arguments.begin()[parameter.describes].image), slot);
+      continue;
+    }
     const bool prints = parameter.role == ParameterRole::PrintBuffer;
     if (prints) printed.resize(print_buffer_bytes);
     if (!prints && index >= arguments.size())
       fail(ErrorKind::InvalidArgument, "Too few arguments.");
     const KernelArgument argument = prints ? KernelArgument(printed) : arguments.begin()[index];
-    const auto slot = block.begin() + parameter.offset;
     if (parameter.kind == ParameterKind::Buffer) {
       buffers.emplace_back(device_, *stream, argument.input, argument.output);
       bindings.push_back(buffers.back().bind(index));

@@ -42,17 +42,24 @@ struct KernelArgument {
   template <typename T>
   KernelArgument(const std::vector<T>& buffer) : input(std::as_bytes(std::span(buffer))) {}
   template <typename T>
+  KernelArgument(std::vector<T>& pixels, ImageShape shape) : KernelArgument(pixels) {
+    image = shape;
+  }
+  template <typename T>
     requires std::is_trivially_copyable_v<T>
   KernelArgument(const T& value) : input(object_bytes(value)) {}
 
   ByteView input;
   std::byte* output = nullptr;
   uint64_t local_bytes = 0;
+  ImageShape image;
 };
 
 class KernelRunner {
  public:
   KernelRunner(Device& device, const std::string& source, std::string_view options = "");
+  KernelRunner(Device& device, std::shared_ptr<const Module> module)
+      : device_(device), module_(std::move(module)) {}
 
   // Waits for the kernel, and returns what it printed. Fails the test if it wrote beside a buffer.
   std::string run(std::string_view kernel, Grid grid,

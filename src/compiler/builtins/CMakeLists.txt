@@ -2,8 +2,8 @@
 find_program(PLAIT_CLANG clang HINTS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH REQUIRED)
 find_file(PLAIT_LIBCLC nvptx64--.bc PATHS /usr/lib/clc /usr/share/clc REQUIRED)
 
-foreach(part arithmetic async_copy atomic conversion corrections exponential logarithm native
-    power trigonometry work_item)
+foreach(part arithmetic async_copy atomic conversion corrections exponential image logarithm native
+    power sub_group trigonometry work_item)
   set(source ${CMAKE_CURRENT_SOURCE_DIR}/library/${part}.cl)
   set(output ${CMAKE_CURRENT_BINARY_DIR}/${part}.bc)
   add_custom_command(OUTPUT ${output} DEPENDS ${source} DEPFILE ${output}.d VERBATIM

@@ -53,7 +53,8 @@ void expand_small_powers(llvm::Module& module) {
     const llvm::Function* callee = call->getCalledFunction();
     if (callee == nullptr || !callee->isDeclaration()) continue;
     const llvm::StringRef name = MangledName(callee->getName()).name;
-    if ((name != "pow" && name != "pown") || !is_builtin(callee->getName())) continue;
+    const bool is_power = name == "pow" || name == "pown" || name == "__relaxed_pow";
+    if (!is_power || !is_builtin(callee->getName())) continue;
     const auto exponent_is = [&](int value) {
       return pattern::match(
           call->getArgOperand(1),

@@ -1,3 +1,5 @@
-target_sources(plait_compiler PRIVATE binary.cpp composite_operations.cpp declared_constants.cpp
-  declared_types.cpp float_operations.cpp integer_operations.cpp interface.cpp operation.cpp type.cpp
-  usage.cpp)
+target_sources(plait_compiler PRIVATE accesses.cpp binary.cpp composite_operations.cpp
+  control_flow.cpp declared_constants.cpp declared_types.cpp float_operations.cpp frame.cpp
+  glsl_functions.cpp glsl_geometry.cpp images.cpp instructions.cpp integer_operations.cpp
+  interface.cpp library.cpp memory.cpp operation.cpp sub_groups.cpp synchronization.cpp
+  translate.cpp type.cpp usage.cpp variables.cpp)

@@ -7,12 +7,6 @@ uint32_t Operation::literal(size_t index) const {
   return words[index];
 }
 
-uint64_t Operation::integer(size_t index) const {
-  const auto* number = llvm::dyn_cast<llvm::ConstantInt>(component(index, 0));
-  if (number == nullptr) malformed("an operand of " + name_of(opcode) + " must be a constant");
-  return number->getZExtValue();
-}
-
 llvm::Value* Operation::component(size_t index, uint64_t at) const {
   const Scalars& scalars = (*this)[index];
   if (scalars.size() == 1) return scalars.front();

@@ -18,7 +18,6 @@ struct Operation {
   uint32_t literal(size_t index) const;
   const Scalars& operator[](size_t index) const { return find(literal(index)).scalars; }
   const Type& type_of(size_t index) const { return *find(literal(index)).type; }
-  uint64_t integer(size_t index) const;  // Of an operand that must be a constant.
 
   // The operation without its first operands.
   Operation after(size_t count) const {

@@ -1,0 +1,232 @@
+// Blocks, branches, phis and calls.
+#include <set>
+
+#include "base/error.hpp"
+#include "compiler/frontend/spirv/frame.hpp"
+
+namespace plait::compiler::spirv {
+namespace {
+
+constexpr unsigned deepest_call = 256;
+constexpr uint64_t most_instructions = 1 << 22;
+
+struct Block {
+  Instructions code;
+  uint32_t loop_control = 0;
+  llvm::BasicBlock* first = nullptr;  // Null until something branches here.
+  llvm::BasicBlock* last = nullptr;   // Checked accesses cut a block into several.
+};
+
+struct Return {
+  llvm::BasicBlock* from = nullptr;
+  Scalars result;
+};
+
+void add_unroll_hint(llvm::Instruction& back_edge, uint32_t loop_control) {
+  if ((loop_control & (spv::LoopControlUnrollMask | spv::LoopControlDontUnrollMask)) == 0) return;
+  llvm::LLVMContext& context = back_edge.getContext();
+  const char* hint = (loop_control & spv::LoopControlUnrollMask) != 0 ? "llvm.loop.unroll.enable"
+                                                                      : "llvm.loop.unroll.disable";
+  llvm::MDNode* loop = llvm::MDNode::getDistinct(
+      context, {nullptr, llvm::MDNode::get(context, llvm::MDString::get(context, hint))});
+  loop->replaceOperandWith(0, loop);
+  back_edge.setMetadata(llvm::LLVMContext::MD_loop, loop);
+}
+
+// Reads only the blocks that can be reached, which leaves out what specialization has turned off.
+class Inliner {
+ public:
+  Inliner(Frame& frame, Id function, unsigned depth)
+      : frame_(frame), shader_(frame.shader), builder_(shader_.builder), depth_(depth) {
+    const Instructions body = shader_.binary().body(function);
+    for (const auto [at, instruction] : llvm::enumerate(body)) {
+      if (instruction.opcode != spv::OpLabel) continue;
+      numbers_[instruction.result] = blocks_.size();
+      blocks_.push_back({body.subspan(at + 1)});
+    }
+    if (blocks_.empty()) unsupported("a function with no body");
+  }
+
+  Scalars run(const Type& result_type) {
+    blocks_.front().first = builder_.GetInsertBlock();
+    pending_.insert(0);
+    while (!pending_.empty()) {
+      current_ = pending_.extract(pending_.begin()).value();
+      translate_block();
+    }
+    for (const auto& [instruction, phis] : phis_) complete_phi(*instruction, phis);
+    return join_returns(result_type);
+  }
+
+ private:
+  llvm::BasicBlock* new_block() {
+    return llvm::BasicBlock::Create(builder_.getContext(), "", &shader_.kernel);
+  }
+
+  llvm::BasicBlock* target(Id label) {
+    const size_t number = numbers_.lookup(label);
+    Block& block = blocks_[number];
+    if (block.first == nullptr) {
+      block.first = new_block();
+      pending_.insert(number);
+    } else if (number <= current_) {
+      closed_loop_control_ |= block.loop_control;
+    }
+    return block.first;
+  }
+
+  void translate_block() {
+    Block& block = blocks_[current_];
+    builder_.SetInsertPoint(block.first);
+    closed_loop_control_ = 0;
+    for (const Instruction& instruction : block.code) {
+      if (++shader_.instructions_read > most_instructions) {
+        unsupported(
+            fmt::format("more than {} instructions, with calls inlined", most_instructions));
+      }
+      if (!instruction.is_ignorable() && !translate(instruction)) break;
+    }
+    block.last = builder_.GetInsertBlock();
+    if (closed_loop_control_ != 0) add_unroll_hint(block.last->back(), closed_loop_control_);
+  }
+
+  // Returns whether the block goes on.
+  bool translate(const Instruction& instruction) {
+    switch (instruction.opcode) {
+      case spv::OpSelectionMerge:
+        return true;
+      case spv::OpLoopMerge:
+        blocks_[current_].loop_control = instruction[2];
+        return true;
+      case spv::OpPhi:
+        begin_phi(instruction);
+        return true;
+      case spv::OpFunctionCall:
+        call(instruction);
+        return true;
+      case spv::OpBranch:
+        builder_.CreateBr(target(instruction[0]));
+        return false;
+      case spv::OpBranchConditional:
+        branch(frame_.value(instruction[0]).scalars.front(), instruction[1], instruction[2]);
+        return false;
+      case spv::OpSwitch:
+        branch_by_cases(instruction);
+        return false;
+      case spv::OpReturn:
+        returns_.push_back({builder_.GetInsertBlock(), {}});
+        return false;
+      case spv::OpReturnValue:
+        frame_.unpark(instruction[0]);
+        returns_.push_back({builder_.GetInsertBlock(), frame_.value(instruction[0]).scalars});
+        return false;
+      case spv::OpUnreachable:
+        builder_.CreateRetVoid();
+        return false;
+      default:
+        translate_instruction(frame_, instruction);
+        return true;
+    }
+  }
+
+  void branch(llvm::Value* condition, Id if_true, Id if_false) {
+    if (const auto* known = llvm::dyn_cast<llvm::ConstantInt>(condition)) {
+      builder_.CreateBr(target(known->isOne() ? if_true : if_false));
+      return;
+    }
+    llvm::BasicBlock* first = target(if_true);
+    builder_.CreateCondBr(condition, first, target(if_false));
+  }
+
+  void branch_by_cases(const Instruction& instruction) {
+    llvm::Value* selector = frame_.value(instruction[0]).scalars.front();
+    llvm::SwitchInst* choice = builder_.CreateSwitch(selector, target(instruction[1]));
+    const unsigned bits = selector->getType()->getIntegerBitWidth();
+    const size_t words = divide_up(bits, 32);
+    for (size_t at = 2; at < instruction.operands.size(); at += words + 1) {
+      const uint64_t literal = llvm::Make_64(words > 1 ? instruction[at + 1] : 0, instruction[at]);
+      llvm::ConstantInt* value = builder_.getInt(llvm::APInt(64, literal).trunc(bits));
+      if (choice->findCaseValue(value) != choice->case_default())
+        malformed("OpSwitch repeats a case");
+      choice->addCase(value, target(instruction[at + words]));
+    }
+  }
+
+  void call(const Instruction& instruction) {
+    Frame callee(shader_);
+    size_t argument = 1;
+    for (const Instruction& parameter : shader_.binary().body(instruction[0])) {
+      if (parameter.opcode == spv::OpLabel) break;
+      if (parameter.opcode != spv::OpFunctionParameter) continue;
+      frame_.unpark(instruction[argument]);
+      callee.alias(parameter.result, frame_, instruction[argument++]);
+    }
+    frame_.define(instruction, inline_function(callee, instruction[0], depth_ + 1));
+  }
+
+  Scalars create_phis(const Type& type) {
+    Scalars phis = zeros(type);
+    for (llvm::Value*& scalar : phis) scalar = builder_.CreatePHI(scalar->getType(), 2);
+    return phis;
+  }
+
+  static void add_incoming(const Scalars& phis, const Scalars& values, llvm::BasicBlock* from) {
+    for (const auto [phi, value] : llvm::zip(phis, values)) {
+      llvm::cast<llvm::PHINode>(phi)->addIncoming(value, from);
+    }
+  }
+
+  void begin_phi(const Instruction& instruction) {
+    const Scalars phis = create_phis(shader_.declarations.type(instruction.type));
+    frame_.define(instruction, phis);
+    if (!phis.empty()) phis_.emplace_back(&instruction, phis);
+  }
+
+  void complete_phi(const Instruction& instruction, const Scalars& phis) {
+    llvm::BasicBlock* home = llvm::cast<llvm::PHINode>(phis.front())->getParent();
+    for (size_t at = 0; at < instruction.operands.size(); at += 2) {
+      llvm::BasicBlock* from = blocks_[numbers_.lookup(instruction[at + 1])].last;
+      // There may be no edge any more or, from a switch, several.
+      for (auto edges = llvm::count(llvm::predecessors(home), from); edges > 0; --edges) {
+        builder_.SetInsertPoint(from->getTerminator());
+        frame_.unpark(instruction[at]);
+        add_incoming(phis, frame_.value(instruction[at]).scalars, from);
+      }
+    }
+  }
+
+  Scalars join_returns(const Type& result_type) {
+    llvm::BasicBlock* after = new_block();
+    builder_.SetInsertPoint(after);
+    if (returns_.empty()) return zeros(result_type);
+    Scalars phis = create_phis(result_type);
+    for (const auto& [from, result] : returns_) {
+      llvm::BranchInst::Create(after, from);
+      add_incoming(phis, result, from);
+    }
+    return phis;
+  }
+
+  Frame& frame_;
+  Shader& shader_;
+  llvm::IRBuilderBase& builder_;
+  unsigned depth_;
+  std::vector<Block> blocks_;
+  llvm::DenseMap<Id, size_t> numbers_;
+  std::set<size_t> pending_;
+  size_t current_ = 0;
+  uint32_t closed_loop_control_ = 0;  // Of a loop whose back edge leaves the current block.
+  std::vector<std::pair<const Instruction*, Scalars>> phis_;
+  std::vector<Return> returns_;
+};
+
+}  // namespace
+
+Scalars inline_function(Frame& frame, Id function, unsigned depth) {
+  if (depth > deepest_call) unsupported(fmt::format("calls nested over {} deep", deepest_call));
+  Shader& shader = frame.shader;
+  return Inliner(frame, function, depth)
+      .run(shader.declarations.type(shader.binary()[function].type));
+}
+
+}  // namespace plait::compiler::spirv
