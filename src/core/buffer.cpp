@@ -4,8 +4,8 @@
 
 namespace plait::core {
 
-Buffer::Buffer(uint64_t size)
-    : storage_(std::make_shared<Storage>(size, nullptr)), range_{0, size} {}
+Buffer::Buffer(uint64_t size, const StorageOptions& options)
+    : storage_(std::make_shared<Storage>(size, nullptr, options)), range_{0, size} {}
 
 Buffer::Buffer(std::span<std::byte> host)
     : storage_(std::make_shared<Storage>(host.size(), host.data())), range_{0, host.size()} {}

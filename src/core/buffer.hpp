@@ -10,7 +10,7 @@ namespace plait::core {
 // there. Commands keep their buffers alive.
 class Buffer {
  public:
-  explicit Buffer(uint64_t size);
+  explicit Buffer(uint64_t size, const StorageOptions& options = {});
   // Holds what `host` holds, in place where a device can work there. Mappings point into it.
   explicit Buffer(std::span<std::byte> host);
   // A part of `parent`.

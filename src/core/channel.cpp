@@ -16,4 +16,10 @@ void Channel::wait_for(const std::shared_ptr<Stream>& other, Tick tick) {
   submit(Wait{other.get(), tick});
 }
 
+void Channel::close() {
+  stream_.reset();
+  side_streams_.clear();
+  awaited_.clear();
+}
+
 }  // namespace plait::core

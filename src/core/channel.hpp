@@ -12,19 +12,23 @@ namespace plait::core {
 // serializes all calls but those of `device` and `stream`.
 class Channel {
  public:
-  explicit Channel(Device& device) : device_(device), stream_(device.make_stream()) {}
+  Channel(Device& device, uint32_t driver_queue)
+      : device_(device), stream_(device.make_stream_on(driver_queue)) {}
 
   Device& device() const { return device_; }
   const std::shared_ptr<Stream>& stream() const { return stream_; }
   Tick last_tick() const { return last_tick_; }
 
   void submit(const Command& command) { last_tick_ = stream_->submit(command); }
+  void replay(const Recording& recording) { last_tick_ = stream_->replay(recording); }
   // Runs a copy of any device's memory in order with this stream.
   void submit_on(Device& owner, const Copy& copy);
   void wait_for(const std::shared_ptr<Stream>& other, Tick tick);
 
   // Moves out the streams waited for since the last call. They must live until `last_tick`.
   void hand_over_awaited(std::vector<std::shared_ptr<Stream>>& empty) { awaited_.swap(empty); }
+  // Waits for the streams and destroys them.
+  void close();
 
  private:
   Device& device_;

@@ -1,11 +1,17 @@
 #include "core/event.hpp"
 
 #include <algorithm>
+#include <thread>
 
 #include "core/queue.hpp"
 #include "core/service_thread.hpp"
 
 namespace plait::core {
+namespace {
+
+constexpr std::chrono::microseconds held_poll_period(100);
+
+}  // namespace
 
 Event::Event(std::shared_ptr<Queue> queue) : queue_(std::move(queue)) {
   if (queue_->options().profiles) host_times_.queued = now_nanoseconds();
@@ -26,6 +32,22 @@ void Event::wait() {
   wait_while_held();
   if (known_state() == EventState::Submitted) queue_->wait(tick_);
   if (known_state() == EventState::Failed) throw Error(error());
+}
+
+bool Event::wait_for(std::chrono::nanoseconds timeout) {
+  using Clock = std::chrono::steady_clock;
+  const auto left = [timeout, start = Clock::now()] {
+    return std::max(timeout - (Clock::now() - start), Clock::duration::zero());
+  };
+  // An atomic has no timed wait, and few events are held.
+  while (known_state() == EventState::Held && left().count() != 0) {
+    std::this_thread::sleep_for(std::min<Clock::duration>(left(), held_poll_period));
+  }
+  if (known_state() == EventState::Held) return false;
+  if (known_state() == EventState::Submitted && !queue_->is_settled_within(tick_, left()))
+    return false;
+  wait();
+  return true;
 }
 
 void Event::on(EventState state, Callback callback) {

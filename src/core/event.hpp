@@ -39,6 +39,8 @@ class Event : public std::enable_shared_from_this<Event> {
   const Error& error() const { return error_.value(); }
   // Throws the error of a failed event.
   void wait();
+  // Likewise, but returns false if the event is still to come after `timeout`.
+  bool wait_for(std::chrono::nanoseconds timeout);
 
   // Calls back, on Plait's callback thread, once the event has reached `state` or has failed.
   void on(EventState state, Callback callback);

@@ -26,14 +26,13 @@ void Job::submit(Channel& channel, TimerPool& timers, bool profiles) {
     return submit_timed(*this, channel, timers, profiles, [&] {
       acquire_buffers(*this, channel);
       if (command) channel.submit(*command);
+      if (recording != nullptr) channel.replay(*recording);
     });
   }
   acquire_buffers(*this, channel);
   const Variants::Choice choice = code->choose(launch);
-  submit_timed(*this, channel, timers, profiles || choice.wants_time, [&] {
-    channel.submit(Dispatch{choice.code, launch.grid, launch.arguments, launch.bindings,
-                            launch.dynamic_local_bytes});
-  });
+  submit_timed(*this, channel, timers, profiles || choice.wants_time,
+               [&] { channel.submit(dispatch(choice.code)); });
   reports_time = choice.wants_time;
   if (output.printer != nullptr) channel.submit(Printer::flush(output));
 }
@@ -43,6 +42,8 @@ void Job::clear() {
   launch.bindings.clear();
   output = {};
   command.reset();
+  recording = nullptr;
+  kept.reset();
   uses.clear();
   prerequisites.clear();
   follows_earlier = precedes_later = is_doomed = reports_time = false;

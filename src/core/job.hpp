@@ -17,13 +17,15 @@ struct Job {
     Access access = Access::Read;
   };
 
-  // What runs once the buffers are in place: a launch, a command or neither.
+  // What runs once the buffers are in place: a launch, a command, a recording or nothing.
   std::shared_ptr<Variants> code;
   Launch launch;
   Printer::Output output;
   std::optional<Command> command;
   Bytes pattern;  // Of a fill.
+  const Recording* recording = nullptr;
   std::vector<Use> uses;
+  std::shared_ptr<const void> kept;  // Whatever else the command or the recording points to.
 
   std::vector<std::shared_ptr<Event>> prerequisites;
   bool follows_earlier = false;  // It must wait for all earlier jobs of its queue.
@@ -37,6 +39,9 @@ struct Job {
   bool reports_time = false;
   Tick tick = 0;
 
+  Dispatch dispatch(const Code* chosen) const {
+    return {chosen, launch.grid, launch.arguments, launch.bindings, launch.dynamic_local_bytes};
+  }
   void submit(Channel& channel, TimerPool& timers, bool profiles);
   void clear();
 };

@@ -17,7 +17,7 @@ constexpr unsigned launches_before_pause = 2;
 }  // namespace
 
 Queue::Queue(Private, Device& device, const QueueOptions& options)
-    : options_(options), timers_(device), channel_(device) {}
+    : options_(options), timers_(device), channel_(device, options.driver_queue) {}
 
 Queue::Jobs Queue::new_job() {
   Jobs jobs;

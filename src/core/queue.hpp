@@ -13,6 +13,7 @@ struct QueueOptions {
   bool profiles = false;
   // A command that is held does not hold up later ones, unless it is a barrier.
   bool out_of_order = false;
+  uint32_t driver_queue = 0;  // As Device::make_stream_on takes it.
 };
 
 // How one command is to be enqueued.
@@ -80,9 +81,13 @@ class Queue : public std::enable_shared_from_this<Queue> {
 
   // Waits for all earlier commands. Throws if the device failed.
   void finish();
+  // For a device that is about to be destroyed, which the queue may outlive by a moment: waits for
+  // all commands and lets go of all that the device has made. No other call may follow.
+  void close() noexcept;
 
  private:
   friend class Event;
+  friend class Graph;
 
   // Jobs move between lists without allocating. A new one is alone in its list.
   using Jobs = std::list<Job>;
@@ -95,6 +100,8 @@ class Queue : public std::enable_shared_from_this<Queue> {
                    Access access);
   Place place(Job& job, const Region& region, const Size3& extent, Access access);
   void bind_arguments(Job& job, const Kernel& kernel);
+  void describe_launch(Job& job, const Kernel& kernel, const Grid& grid);
+  void describe_copy(Job& job, const Region& from, const Region& to, const Size3& extent);
   const Printer& printer();
   std::shared_ptr<Event> enqueue(Jobs jobs, const Order& order);
 
@@ -117,6 +124,7 @@ class Queue : public std::enable_shared_from_this<Queue> {
   bool work_off_pause();
   void visit(bool is_abandoned);
 
+  bool is_settled_within(Tick tick, std::chrono::nanoseconds timeout);
   void poll_after(Tick tick);
   void after(Tick tick, ServiceThread& thread, void (*task)(const std::shared_ptr<Queue>&));
   void schedule_visit();

@@ -34,6 +34,20 @@ bool copies_onto_itself(const Copy& copy) {
          copy.from.row_pitch == copy.to.row_pitch && copy.from.slice_pitch == copy.to.slice_pitch;
 }
 
+// Fills a hidden parameter that tells a shader the extent of a resource.
+void describe_buffer(Launch& launch, const Parameter& hidden, const Kernel& kernel) {
+  const std::shared_ptr<Buffer> buffer = kernel.buffer(hidden.describes);
+  const auto slot = launch.arguments.begin() + hidden.offset;
+  if (hidden.role == ParameterRole::BufferSize) {
+    std::ranges::copy(object_bytes(buffer ? buffer->size() : 0), slot);
+  } else if (buffer && buffer->storage().options().image) {
+    std::ranges::copy(object_bytes(*buffer->storage().options().image), slot);
+  } else {
+    fail(ErrorKind::InvalidArgument, "Argument {} ('{}') of the kernel '{}' must be an image.",
+         hidden.describes, kernel.parameters()[hidden.describes].name, kernel.info().name);
+  }
+}
+
 }  // namespace
 
 Range bounds(const Region& region, const Size3& extent) {
@@ -67,6 +81,8 @@ void Queue::bind_arguments(Job& job, const Kernel& kernel) {
     if (parameters[index].role == ParameterRole::PrintBuffer) {
       job.output = {&printer(), &job.code->module()};
       job.launch.bindings.push_back(job.output.printer->binding(index));
+    } else if (parameters[index].role != ParameterRole::User) {
+      describe_buffer(job.launch, parameters[index], kernel);
     } else if (const std::shared_ptr<Buffer> buffer = kernel.buffer(index)) {
       const Access access = parameters[index].may_write ? Access::ReadWrite : Access::Read;
       Memory* memory = use(job, buffer, {0, buffer->size()}, access).memory.get();
@@ -75,14 +91,18 @@ void Queue::bind_arguments(Job& job, const Kernel& kernel) {
   }
 }
 
-std::shared_ptr<Event> Queue::launch(const Kernel& kernel, const Grid& grid, const Order& order) {
-  Jobs jobs = new_job();
-  Job& job = jobs.front();
+void Queue::describe_launch(Job& job, const Kernel& kernel, const Grid& grid) {
   job.code = kernel.code_on(device());
   job.launch.grid = grid;
   kernel.pack(device(), job.launch);
   bind_arguments(job, kernel);
   job.launch.find_facts(job.code->kernel());
+}
+
+std::shared_ptr<Event> Queue::launch(const Kernel& kernel, const Grid& grid, const Order& order) {
+  Jobs jobs = new_job();
+  Job& job = jobs.front();
+  describe_launch(job, kernel, grid);
   job.code->prepare(job.launch);
   return enqueue(std::move(jobs), order);
 }
@@ -98,16 +118,19 @@ Place Queue::place(Job& job, const Region& region, const Size3& extent, Access a
   return place;
 }
 
-std::shared_ptr<Event> Queue::copy(const Region& from, const Region& to, const Size3& extent,
-                                   const Order& order) {
-  if (volume(extent) == 0) return skip(order);
-  Jobs jobs = new_job();
-  Job& job = jobs.front();
+void Queue::describe_copy(Job& job, const Region& from, const Region& to, const Size3& extent) {
   const bool leaves_gaps = bounds(to, extent).size != volume(extent);
   const Copy copy{place(job, from, extent, Access::Read),
                   place(job, to, extent, leaves_gaps ? Access::ReadWrite : Access::Overwrite),
                   extent};
   if (!copies_onto_itself(copy)) job.command = copy;
+}
+
+std::shared_ptr<Event> Queue::copy(const Region& from, const Region& to, const Size3& extent,
+                                   const Order& order) {
+  if (volume(extent) == 0) return skip(order);
+  Jobs jobs = new_job();
+  describe_copy(jobs.front(), from, to, extent);
   return enqueue(std::move(jobs), order);
 }
 

@@ -4,6 +4,7 @@
 // visits each queue that is in use on a timer, so that no enqueue has to wake it.
 #include <algorithm>
 
+#include "base/log.hpp"
 #include "core/queue.hpp"
 #include "core/service_thread.hpp"
 
@@ -17,6 +18,7 @@ constexpr size_t most_spare_jobs = 4096;
 struct Registry {
   std::mutex mutex;
   std::vector<std::weak_ptr<Queue>> queues;
+  std::mutex reclaiming;  // No queue is closed while another thread waits for its stream.
 };
 
 Registry& registry() {
@@ -35,6 +37,7 @@ std::shared_ptr<Queue> Queue::create(Device& device, const QueueOptions& options
 }
 
 void Queue::reclaim_memory() {
+  const std::scoped_lock reclaiming(registry().reclaiming);
   std::unique_lock registry_lock(registry().mutex);
   const std::vector<std::weak_ptr<Queue>> queues = registry().queues;
   registry_lock.unlock();
@@ -42,10 +45,24 @@ void Queue::reclaim_memory() {
     const std::shared_ptr<Queue> queue = weak.lock();
     if (!queue) continue;
     std::unique_lock lock(queue->mutex_);
+    if (queue->running_.empty()) continue;
     const Tick tick = queue->channel_.last_tick();
     lock.unlock();
     queue->await(tick);
   }
+}
+
+void Queue::close() noexcept {
+  try {
+    finish();
+  } catch (const std::exception& error) {
+    log(LogLevel::FailedCall, "A queue was closed after a failure: {}", error.what());
+  }
+  const std::scoped_lock lock(registry().reclaiming, mutex_);
+  channel_.close();
+  running_.clear();
+  timers_.clear();
+  printer_.reset();
 }
 
 void Queue::retire_front(const Error* failure) {
@@ -91,6 +108,12 @@ std::optional<Error> Queue::await(Tick tick) {
     poll();
     return failure;
   }
+}
+
+bool Queue::is_settled_within(Tick tick, std::chrono::nanoseconds timeout) try {
+  return channel_.stream()->wait(tick, timeout);
+} catch (const Error&) {
+  return true;
 }
 
 void Queue::wait(Tick tick) {

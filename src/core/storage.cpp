@@ -5,7 +5,8 @@
 
 namespace plait::core {
 
-Storage::Storage(uint64_t size, std::byte* host) : size_(size), host_(host) {
+Storage::Storage(uint64_t size, std::byte* host, const StorageOptions& options)
+    : size_(size), options_(options), host_(host) {
   if (host != nullptr) residency_.emplace(size, host_site);
 }
 
@@ -13,6 +14,10 @@ const Storage::Replica& Storage::replica_on(Device& device) {
   const Replica* first = first_replica_.load(std::memory_order_acquire);
   if (first != nullptr && first->device == &device) return *first;
   const std::scoped_lock lock(mutex_);
+  return replica_on_locked(device);
+}
+
+const Storage::Replica& Storage::replica_on_locked(Device& device) {
   const Replica* found = find_replica(device);
   return found != nullptr ? *found : add_replica(device);
 }
@@ -38,8 +43,13 @@ const Storage::Replica& Storage::add_replica(Device& device) {
   if (replicas_.size() + 1 == std::numeric_limits<Sites>::digits) {
     fail(ErrorKind::Unsupported, "A buffer can be used on at most {} devices.", replicas_.size());
   }
-  std::unique_ptr<Memory> memory = host_ != nullptr ? device.adopt({host_, size_}) : nullptr;
-  if (!memory) memory = device.allocate(size_, MemoryKind::Device);
+  std::unique_ptr<Memory> memory;
+  if (options_.image && options_.kind == MemoryKind::Device) {
+    memory = device.allocate_image(*options_.image);
+  } else if (host_ != nullptr) {
+    memory = device.adopt({host_, size_});
+  }
+  if (!memory) memory = device.allocate(size_, options_.kind);
   std::byte* address = memory->host_address();
   const bool is_host_copy = address != nullptr && (host_ == nullptr || host_ == address);
   const Sites site = is_host_copy ? host_site : host_site << (replicas_.size() + 1);
@@ -58,13 +68,30 @@ void Storage::ensure_host_copy(Device& allocator) {
 void Storage::acquire(Channel& channel, Sites site, const Range& range, Access access) {
   const std::scoped_lock lock(mutex_);
   if (!moves_.empty()) await_moves(channel);
-  if (!residency_) residency_.emplace(size_, site);
+  if (!residency_)
+    define_contents(channel, site, access == Access::Overwrite && range.size == size_);
   const Sites everywhere = residency_->uniform_sites();
   if (everywhere == site || (access == Access::Read && (everywhere & site) != 0)) return;
   residency_->update(range, [&](const Range& piece, Sites& current) {
     if (access != Access::Overwrite) fetch(channel, site, piece, current);
     if (access != Access::Read) current = site;
   });
+}
+
+void Storage::assume_written(const Replica& replica) {
+  const std::scoped_lock lock(mutex_);
+  residency_.emplace(size_, replica.site);
+}
+
+void Storage::define_contents(Channel& channel, Sites site, bool is_overwritten) {
+  if (options_.starts_zeroed && !is_overwritten) {
+    const Replica& replica = replica_on_locked(channel.device());
+    constexpr std::byte zero{};
+    channel.submit(Fill{replica.memory.get(), 0, size_, {&zero, 1}});
+    moves_.assign(1, {channel.stream(), channel.last_tick()});
+    site = replica.site;
+  }
+  residency_.emplace(size_, site);
 }
 
 void Storage::await_moves(Channel& channel) {

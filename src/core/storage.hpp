@@ -16,6 +16,12 @@ enum class Access {
   Overwrite,  // Every byte is written, so the old contents need not be fetched.
 };
 
+struct StorageOptions {
+  MemoryKind kind = MemoryKind::Device;
+  std::optional<ImageShape> image;  // Shaders bind it as this, and commands copy it only whole.
+  bool starts_zeroed = false;       // This costs nothing if the first command overwrites it all.
+};
+
 // The bytes of a buffer and its sub-buffers: a copy on each device that has used them, one on the
 // host if that was needed, and the knowledge of which copies are current.
 //
@@ -32,7 +38,9 @@ class Storage {
   };
 
   // With `host`, that memory holds the contents and is the host's copy.
-  Storage(uint64_t size, std::byte* host);
+  Storage(uint64_t size, std::byte* host, const StorageOptions& options = {});
+
+  const StorageOptions& options() const { return options_; }
 
   // These two allocate at their first call. What they return lasts as long as the storage.
   const Replica& replica_on(Device& device);
@@ -42,22 +50,27 @@ class Storage {
 
   // Submits what must run before `range` is accessed at `site` by the channel's next command.
   void acquire(Channel& channel, Sites site, const Range& range, Access access);
+  // For a program that is given the replica's own handle, and so may write it unseen.
+  void assume_written(const Replica& replica);
 
  private:
-  // A copy that was submitted, and that commands on other streams know nothing of.
+  // A copy or fill that was submitted, and that commands on other streams know nothing of.
   struct Move {
     std::weak_ptr<Stream> stream;
     Tick tick = 0;
   };
 
   const Replica* find_replica(const Device& device) const;
+  const Replica& replica_on_locked(Device& device);
   const Replica& add_replica(Device& device);
   void ensure_host_copy(Device& allocator);
+  void define_contents(Channel& channel, Sites site, bool is_overwritten);
   void await_moves(Channel& channel);
   void fetch(Channel& channel, Sites site, const Range& range, Sites& current);
   void transfer(Channel& channel, Sites from, Sites to, const Range& range);
 
   const uint64_t size_;
+  const StorageOptions options_;
   std::atomic<const Replica*> first_replica_ = nullptr;  // To be found without the lock.
   std::mutex mutex_;
   std::byte* host_;

@@ -26,6 +26,11 @@ TimerPool::Loan TimerPool::borrow() {
   return loan;
 }
 
+void TimerPool::clear() {
+  const std::scoped_lock lock(mutex_);
+  idle_.clear();
+}
+
 void TimerPool::GiveBack::operator()(Timer* timer) const noexcept {
   const std::scoped_lock lock(pool->mutex_);
   pool->idle_.emplace_back(timer);

@@ -29,6 +29,8 @@ class TimerPool {
   explicit TimerPool(Device& device) : device_(device) {}
 
   Loan borrow();
+  // Destroys the timers that are not on loan.
+  void clear();
 
  private:
   Device& device_;

@@ -52,13 +52,13 @@ Variants::Variants(Device& device, std::shared_ptr<const Module> module, size_t 
     : device_(device),
       module_(std::move(module)),
       kernel_(kernel),
-      mode_(mode),
-      may_load_in_prepare_(mode == VariantMode::Always),
+      mode_(device.info().takes_only_shaders ? VariantMode::Never : mode),
+      may_load_in_prepare_(mode_ == VariantMode::Always),
       history_(this->kernel(), mode == VariantMode::Always ? 1 : 2) {}
 
 Size3 Variants::choose_local_size(const Size3& global_size) {
   if (kernel().required_local_size) return *kernel().required_local_size;
-  const Code& code = generic(true);
+  const Code& code = generic(usual_tier());
   const std::scoped_lock lock(mutex_);
   if (global_size != last_global_size_) {
     last_local_size_ = code.choose_local_size(global_size);
@@ -67,13 +67,25 @@ Size3 Variants::choose_local_size(const Size3& global_size) {
   return last_local_size_;
 }
 
-const Code& Variants::generic(bool small) {
-  if (const Code* code = ready_generic_[small].load(std::memory_order_acquire)) return *code;
-  const std::scoped_lock compiling(generic_mutex_);
-  if (generic_[small]) return *generic_[small];
+Variants::Tier Variants::tier_of(const Launch& launch) const {
+  // A driver compiles a shader in one way, whatever the facts.
+  if (device_.info().takes_only_shaders) return Plain;
+  if (!launch.small) return Any;
+  const bool is_plain =
+      launch.disjoint_buffers && launch.zero_global_offset && launch.aligned_buffers;
+  return is_plain ? usual_tier() : Small;
+}
 
-  const bool is_first = !generic_[!small];
-  std::unique_ptr<Code> code = compile({.small = small});
+const Code& Variants::generic(Tier tier) {
+  if (const Code* code = ready_generic_[tier].load(std::memory_order_acquire)) return *code;
+  const std::scoped_lock compiling(generic_mutex_);
+  if (generic_[tier]) return *generic_[tier];
+
+  const bool is_first = std::ranges::all_of(generic_, std::logical_not());
+  std::unique_ptr<Code> code = compile({.small = tier >= Small,
+                                        .disjoint_buffers = tier == Plain,
+                                        .zero_global_offset = tier == Plain,
+                                        .aligned_buffers = tier == Plain});
   if (is_first && mode_ == VariantMode::Auto) {
     VariantRecord record = VariantRecord::load(DiskCache::shared(), record_key());
     const std::scoped_lock lock(mutex_);
@@ -85,9 +97,9 @@ const Code& Variants::generic(bool small) {
     remembered_ = std::move(record.variants);
     may_load_in_prepare_ = !remembered_.empty();
   }
-  generic_[small] = std::move(code);
-  ready_generic_[small].store(generic_[small].get(), std::memory_order_release);
-  return *generic_[small];
+  generic_[tier] = std::move(code);
+  ready_generic_[tier].store(generic_[tier].get(), std::memory_order_release);
+  return *generic_[tier];
 }
 
 std::unique_ptr<Code> Variants::compile(const LaunchFacts& facts) {
@@ -146,7 +158,7 @@ const Variants::Variant* Variants::find_best(const Launch& launch) const {
 }
 
 void Variants::prepare(const Launch& launch) {
-  generic(launch.small);
+  generic(tier_of(launch));
   if (!may_load_in_prepare_.load(std::memory_order_relaxed) && !expects_better_code()) return;
   std::unique_lock lock(mutex_);
   if (is_long_running()) {
@@ -179,7 +191,7 @@ std::optional<LaunchFacts> Variants::take_facts_to_load(const Launch& launch) {
 }
 
 Variants::Choice Variants::choose(const Launch& launch) {
-  Choice choice{.code = &generic(launch.small)};
+  Choice choice{.code = &generic(tier_of(launch))};
   if (mode_ == VariantMode::Never) return choice;
   const std::scoped_lock lock(mutex_);
   const Variant* best = find_best(launch);

@@ -40,7 +40,7 @@ class Variants : public std::enable_shared_from_this<Variants> {
   const KernelInfo& kernel() const { return module_->kernels[kernel_]; }
 
   // These two are the same for all variants, and may compile the generic one.
-  const CodeInfo& code_info() { return generic(true).info(); }
+  const CodeInfo& code_info() { return generic(usual_tier()).info(); }
   Size3 choose_local_size(const Size3& global_size);
 
   // Does all compiling that `launch` has to wait for.
@@ -58,7 +58,13 @@ class Variants : public std::enable_shared_from_this<Variants> {
     std::unique_ptr<Code> code;
   };
 
-  const Code& generic(bool small);
+  // What generic code assumes. Nearly all launches of a shader are plain: small, with no offsets,
+  // and with buffers that do not overlap. So its first code already has all that from a variant.
+  enum Tier { Any, Small, Plain, TierCount };
+
+  Tier usual_tier() const { return kernel().shader ? Plain : Small; }
+  Tier tier_of(const Launch& launch) const;
+  const Code& generic(Tier tier);
   std::unique_ptr<Code> compile(const LaunchFacts& facts);
   void add_variant(const LaunchFacts& facts);
   void remember(const LaunchFacts& facts);
@@ -77,9 +83,9 @@ class Variants : public std::enable_shared_from_this<Variants> {
   const size_t kernel_;
   const VariantMode mode_;
 
-  std::mutex generic_mutex_;                               // Held while compiling generic code.
-  std::array<std::unique_ptr<Code>, 2> generic_;           // By `small`.
-  std::array<std::atomic<const Code*>, 2> ready_generic_;  // The same, to be read without a lock.
+  std::mutex generic_mutex_;  // Held while compiling generic code.
+  std::array<std::unique_ptr<Code>, TierCount> generic_;
+  std::array<std::atomic<const Code*>, TierCount> ready_generic_;  // To be read without a lock.
   std::atomic<bool> may_load_in_prepare_;
   std::atomic<bool> expects_better_code_ = false;
 

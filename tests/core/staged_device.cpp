@@ -1,5 +1,7 @@
 #include "core/staged_device.hpp"
 
+#include <list>
+
 #include "backend/backends.hpp"
 
 namespace plait::test {
@@ -41,6 +43,11 @@ struct StagedTimestamp : Timestamp {
   uint64_t nanoseconds() const override { return time; }
 
   uint64_t time = 0;
+};
+
+// Dispatches alone, with what their spans point to.
+struct StagedRecording : Recording {
+  std::list<std::tuple<Dispatch, Bytes, std::vector<Binding>>> dispatches;
 };
 
 bool is_hidden(const Place& place) {
@@ -93,7 +100,15 @@ class StagedDevice::StagedStream : public Stream {
     std::visit([&](const auto& alternative) { pass_on(alternative); }, command);
     return last_tick_;
   }
-  Tick replay(const Recording& recording) override { return inner_->replay(recording); }
+  Tick replay(const Recording& recording) override {
+    for (auto [dispatch, arguments, bindings] :
+         dynamic_cast<const StagedRecording&>(recording).dispatches) {
+      dispatch.arguments = arguments;
+      dispatch.bindings = bindings;
+      submit(dispatch);
+    }
+    return last_tick_;
+  }
   bool wait(Tick tick, std::chrono::nanoseconds timeout) override {
     return inner_->wait(tick, timeout);
   }
@@ -190,8 +205,16 @@ std::unique_ptr<Timestamp> StagedDevice::make_timestamp() {
   return std::make_unique<StagedTimestamp>();
 }
 
-std::unique_ptr<Recording> StagedDevice::prepare(std::span<const Command> /*commands*/) {
-  fail(ErrorKind::Unsupported, "A staged device does not record.");
+std::unique_ptr<Recording> StagedDevice::prepare(std::span<const Command> list) {
+  ++preparations;
+  auto recording = std::make_unique<StagedRecording>();
+  for (const Command& command : list) {
+    const auto& dispatch = std::get<Dispatch>(command);
+    recording->dispatches.emplace_back(
+        dispatch, Bytes(dispatch.arguments.begin(), dispatch.arguments.end()),
+        std::vector(dispatch.bindings.begin(), dispatch.bindings.end()));
+  }
+  return recording;
 }
 
 }  // namespace plait::test

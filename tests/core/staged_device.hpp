@@ -62,6 +62,7 @@ class StagedDevice : public Device {
   std::atomic<uint64_t> bytes_downloaded = 0;
   std::atomic<uint64_t> commands = 0;
   std::atomic<uint64_t> notifications = 0;
+  std::atomic<uint64_t> preparations = 0;
   std::atomic<uint64_t> streams = 0;  // Now.
 
  private:
