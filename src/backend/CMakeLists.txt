@@ -1,10 +1,15 @@
 target_sources(plait PRIVATE
   backends.cpp
+  common/accelerator.cpp
   common/architecture_x86.cpp
+  common/attendant.cpp
+  common/channel.cpp
   common/counter.cpp
+  common/gpu_stream.cpp
   common/host_machine.cpp
   common/host_transfer.cpp
   common/shapes.cpp
+  common/step.cpp
   common/waiting.cpp
   cpu/cpu_code.cpp
   cpu/cpu_device.cpp
@@ -13,16 +18,13 @@ target_sources(plait PRIVATE
   cpu/job.cpp
   cpu/scheduler.cpp
   cpu/task.cpp
-  cuda/attendant.cpp
-  cuda/channel.cpp
   cuda/context.cpp
+  cuda/cuda_channel.cpp
   cuda/cuda_code.cpp
   cuda/cuda_device.cpp
   cuda/cuda_memory.cpp
-  cuda/cuda_stream.cpp
   cuda/cuda_timestamp.cpp
   cuda/driver.cpp
   cuda/encode.cpp
   cuda/gpu.cpp
-  cuda/recording.cpp
-  cuda/step.cpp)
+  cuda/graph.cpp)

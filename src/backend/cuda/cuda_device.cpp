@@ -1,7 +1,7 @@
 #include "backend/cuda/cuda_device.hpp"
 
-#include "backend/cuda/cuda_stream.hpp"
-#include "backend/cuda/recording.hpp"
+#include "backend/common/gpu_stream.hpp"
+#include "backend/cuda/cuda_channel.hpp"
 
 namespace plait::backend::cuda {
 namespace {
@@ -29,7 +29,8 @@ class CudaDevice final : public Device {
   }
 
   std::unique_ptr<Stream> make_stream() override {
-    return with_room([&] { return std::make_unique<CudaStream>(gpu_); });
+    return with_room(
+        [&] { return std::make_unique<GpuStream>(std::make_unique<CudaChannel>(gpu_)); });
   }
 
   std::unique_ptr<Timestamp> make_timestamp() override {
@@ -37,7 +38,7 @@ class CudaDevice final : public Device {
   }
 
   std::unique_ptr<Recording> prepare(std::span<const Command> commands) override {
-    return with_room([&] { return std::make_unique<CudaRecording>(gpu_, commands); });
+    return with_room([&] { return std::make_unique<GpuRecording>(gpu_, commands); });
   }
 
  private:

@@ -1,14 +1,10 @@
 #include "backend/cuda/gpu.hpp"
 
 #include "backend/common/host_machine.hpp"
-#include "backend/cpu/cpu_stream.hpp"
+#include "backend/cuda/graph.hpp"
 
 namespace plait::backend::cuda {
 namespace {
-
-// Enough to keep the bus busy.
-constexpr unsigned most_copiers = 8;
-constexpr uint64_t largest_unshared_copy = 256 << 10;
 
 // The stride is a multiple of the pattern, so each thread writes one word of it over and over.
 constexpr std::string_view fill_ptx = R"(
@@ -60,8 +56,7 @@ unsigned newest_ptx(int driver_version) {
 }  // namespace
 
 Gpu::Gpu(const Driver& driver, int device, DeviceInfo info, int driver_version)
-    : copiers_(std::min(HostMachine::get().usable_cores, most_copiers)),
-      info_(std::move(info)),
+    : info_(std::move(info)),
       driver_version_(driver_version),
       context_(driver, device),
       device_memory_(context_, MemoryKind::Device,
@@ -84,13 +79,22 @@ FunctionHandle* Gpu::fill_kernel() {
   return fill_kernel_->function;
 }
 
-void Gpu::copy_on_host(const Copy& copy) {
-  if (volume(copy.extent) <= largest_unshared_copy) {
-    copy_bytes(copy, 0, volume(copy.extent), Stores::Cached);
-    return;
-  }
-  cpu::CpuStream stream(copiers_);
-  stream.wait(stream.submit(copy), Stream::forever);
+// A plain pointer may still lie in pinned memory: programs map a buffer to get some.
+bool Gpu::is_pinned(const Place& place, const Size3& extent) {
+  const Scope cuda(context_);
+  const Address first = address_of(place);
+  const Address end =
+      first + extent[0] + (extent[1] - 1) * place.row_pitch + (extent[2] - 1) * place.slice_pitch;
+  Address start = 0;
+  size_t size = 0;
+  std::array attributes{PointerAttribute::RangeStartAddr, PointerAttribute::RangeSize};
+  std::array<void*, 2> values{&start, &size};
+  cuda->cuPointerGetAttributes(attributes.size(), attributes.data(), values.data(), first);
+  return start != 0 && first >= start && end <= start + size;
+}
+
+std::unique_ptr<NativeCommands> Gpu::record(std::span<const SavedStep> steps) {
+  return steps.size() > 1 ? std::make_unique<Graph>(*this, steps) : nullptr;
 }
 
 }  // namespace plait::backend::cuda

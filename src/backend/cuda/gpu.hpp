@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backend/cpu/scheduler.hpp"
+#include "backend/common/accelerator.hpp"
 #include "backend/cuda/cuda_code.hpp"
 #include "backend/cuda/cuda_memory.hpp"
 #include "backend/cuda/cuda_timestamp.hpp"
@@ -9,7 +9,7 @@
 namespace plait::backend::cuda {
 
 // What all the objects of one device share.
-class Gpu {
+class Gpu final : public Accelerator {
  public:
   Gpu(const Driver& driver, int device, DeviceInfo info, int driver_version);
 
@@ -25,11 +25,13 @@ class Gpu {
   // less one, and 128 bytes of pattern. The grid must be a multiple of 16 threads.
   FunctionHandle* fill_kernel();
 
-  // Both sides must be addressable by the host. Several threads share a large copy.
-  void copy_on_host(const Copy& copy);
+  std::unique_ptr<Memory> allocate_staging(uint64_t size) override {
+    return pinned_.allocate(size);
+  }
+  bool is_pinned(const Place& place, const Size3& extent) override;
+  std::unique_ptr<NativeCommands> record(std::span<const SavedStep> steps) override;
 
  private:
-  cpu::Scheduler copiers_;
   DeviceInfo info_;
   int driver_version_;
   Context context_;

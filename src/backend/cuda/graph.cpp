@@ -1,4 +1,4 @@
-#include "backend/cuda/recording.hpp"
+#include "backend/cuda/graph.hpp"
 
 #include "backend/cuda/encode.hpp"
 
@@ -36,34 +36,6 @@ Graph::Graph(Gpu& gpu, std::span<const SavedStep> steps) {
 void Graph::launch(const Scope& cuda, StreamHandle* stream) const {
   const std::scoped_lock lock(mutex_);
   cuda->check(cuda->cuGraphLaunch(executable_.get(), stream), "launch a graph");
-}
-
-CudaRecording::CudaRecording(Gpu& gpu, std::span<const Command> commands) {
-  std::vector<SavedStep> run;
-  for (const Command& command : commands) {
-    plan_steps(gpu.context(), command, [&](const Step& step) {
-      if (step.route == Route::Device) {
-        run.emplace_back(step);
-        return;
-      }
-      add_run(gpu, std::exchange(run, {}));
-      steps_.emplace_back(step);
-    });
-  }
-  add_run(gpu, std::move(run));
-}
-
-void CudaRecording::add_run(Gpu& gpu, std::vector<SavedStep> run) {
-  if (run.empty()) return;
-  if (run.size() == 1) {
-    steps_.push_back(std::move(run.front()));
-    return;
-  }
-  const bool may_write_host =
-      std::ranges::any_of(run, [](const SavedStep& saved) { return saved.step().may_write_host; });
-  steps_.emplace_back(Step{.route = Route::Graph,
-                           .graph = &graphs_.emplace_back(gpu, run),
-                           .may_write_host = may_write_host});
 }
 
 }  // namespace plait::backend::cuda

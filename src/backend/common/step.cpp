@@ -1,11 +1,11 @@
-#include "backend/cuda/step.hpp"
+#include "backend/common/step.hpp"
 
 #include <bit>
 
+#include "backend/common/accelerator.hpp"
 #include "backend/common/shapes.hpp"
-#include "backend/cuda/cuda_memory.hpp"
 
-namespace plait::backend::cuda {
+namespace plait::backend {
 namespace {
 
 constexpr uint64_t largest_brief_transfer = 128 << 10;
@@ -22,39 +22,27 @@ bool is_brief(const Size3& extent) {
   return volume(extent) <= largest_brief_transfer && extent[1] * extent[2] <= most_brief_rows;
 }
 
-// A plain pointer may still lie in pinned memory: programs map a buffer to get some.
-bool is_pageable(Context& context, const Place& place, const Size3& extent) {
-  if (place.memory != nullptr) return false;
-  const Scope cuda(context);
-  const Address first = address_of(place);
-  const Address end =
-      first + extent[0] + (extent[1] - 1) * place.row_pitch + (extent[2] - 1) * place.slice_pitch;
-  Address start = 0;
-  size_t size = 0;
-  std::array attributes{PointerAttribute::RangeStartAddr, PointerAttribute::RangeSize};
-  std::array<void*, 2> values{&start, &size};
-  cuda->cuPointerGetAttributes(attributes.size(), attributes.data(), values.data(), first);
-  return start == 0 || first < start || end > start + size;
-}
-
-void plan_copy(Context& context, const Copy& copy, const std::function<void(const Step&)>& emit) {
+void plan_copy(Accelerator& gpu, const Copy& copy, const std::function<void(const Step&)>& emit) {
   const bool to_host = is_on_host(copy.to.memory);
   const auto emit_as = [&](Route route, const Copy& part) {
-    emit({route, part, nullptr, is_brief(part.extent), to_host});
+    emit({route, part, is_brief(part.extent), to_host});
   };
   const uint64_t bytes = volume(copy.extent);
   if (bytes == 0) return emit_as(Route::Device, copy);
   // The driver would block on a copy between two places on the host.
   if (to_host && is_on_host(copy.from.memory)) return emit_as(Route::Host, copy);
-  if (!is_pageable(context, to_host ? copy.to : copy.from, copy.extent)) {
+  const Place& near = to_host ? copy.to : copy.from;
+  if (near.memory != nullptr || gpu.is_pinned(near, copy.extent)) {
     return emit_as(Route::Device, copy);
   }
+  const Route route = to_host ? Route::Download : Route::Upload;
+  if (gpu.is_copied_whole(*(to_host ? copy.from : copy.to).memory)) return emit_as(route, copy);
   const uint64_t chunk =
       std::clamp(std::bit_floor(bytes / chunks_wanted), smallest_chunk, largest_chunk);
   const Size3 largest{chunk, std::max<uint64_t>(chunk / copy.extent[0], 1),
                       std::max<uint64_t>(chunk / (copy.extent[0] * copy.extent[1]), 1)};
   for_each_box(copy.extent, largest, [&](const Size3& origin, const Size3& extent) {
-    emit_as(to_host ? Route::Download : Route::Upload, part_of(copy, origin, extent));
+    emit_as(route, part_of(copy, origin, extent));
   });
 }
 
@@ -79,13 +67,13 @@ SavedStep::SavedStep(const Step& step) : step_(step) {
   }
 }
 
-void plan_steps(Context& context, const Command& command,
+void plan_steps(Accelerator& gpu, const Command& command,
                 const std::function<void(const Step&)>& emit) {
   std::visit(Overloaded{
                  [&](const Dispatch& dispatch) {
                    emit({.command = command, .may_write_host = binds_host_memory(dispatch)});
                  },
-                 [&](const Copy& copy) { plan_copy(context, join_rows(copy), emit); },
+                 [&](const Copy& copy) { plan_copy(gpu, join_rows(copy), emit); },
                  [&](const Fill& fill) {
                    emit({.command = command,
                          .is_brief = is_brief({fill.size, 1, 1}),
@@ -97,8 +85,8 @@ void plan_steps(Context& context, const Command& command,
                  [&](const WriteTimestamp&) {
                    emit({.route = Route::Timestamp, .command = command, .is_brief = true});
                  },
-                 [](const Native&) {
-                   fail(ErrorKind::InvalidArgument, "CUDA cannot run another driver's commands.");
+                 [&](const Native&) {
+                   emit({.route = Route::Native, .command = command, .may_write_host = true});
                  },
                  [&](const HostCall&) {
                    emit({.route = Route::Host, .command = command, .may_write_host = true});
@@ -107,4 +95,33 @@ void plan_steps(Context& context, const Command& command,
              command);
 }
 
-}  // namespace plait::backend::cuda
+GpuRecording::GpuRecording(Accelerator& gpu, std::span<const Command> commands) {
+  std::vector<SavedStep> run;
+  for (const Command& command : commands) {
+    plan_steps(gpu, command, [&](const Step& step) {
+      if (gpu.can_record(step.route)) {
+        run.emplace_back(step);
+        return;
+      }
+      add_run(gpu, std::exchange(run, {}));
+      steps_.emplace_back(step);
+    });
+  }
+  add_run(gpu, std::move(run));
+}
+
+void GpuRecording::add_run(Accelerator& gpu, std::vector<SavedStep> run) {
+  if (run.empty()) return;
+  std::unique_ptr<NativeCommands> native = gpu.record(run);
+  if (!native) {
+    std::ranges::move(run, std::back_inserter(steps_));
+    return;
+  }
+  const bool may_write_host =
+      std::ranges::any_of(run, [](const SavedStep& saved) { return saved.step().may_write_host; });
+  steps_.emplace_back(Step{.route = Route::Native,
+                           .command = Native{natives_.emplace_back(std::move(native)).get()},
+                           .may_write_host = may_write_host});
+}
+
+}  // namespace plait::backend

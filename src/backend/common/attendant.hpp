@@ -7,7 +7,7 @@
 
 #include "backend/common/waiting.hpp"
 
-namespace plait::backend::cuda {
+namespace plait::backend {
 
 // Paces a loop that polls: it spins at first, then sleeps for a small part of the time waited.
 class Backoff {
@@ -60,4 +60,4 @@ class Attendant {
   std::unique_ptr<std::thread> thread_;
 };
 
-}  // namespace plait::backend::cuda
+}  // namespace plait::backend

@@ -3,16 +3,15 @@
 
 #include <functional>
 
-#include "backend/cuda/context.hpp"
-#include "device/commands.hpp"
+#include "device/device.hpp"
 
-namespace plait::backend::cuda {
+namespace plait::backend {
 
-class Graph;
+class Accelerator;
 
 enum class Route {
   Device,  // The driver does all of it.
-  Graph,
+  Native,
   Timestamp,
   Upload,    // From pageable memory, through a pinned buffer.
   Download,  // The reverse.
@@ -23,7 +22,6 @@ enum class Route {
 struct Step {
   Route route = Route::Device;
   Command command;
-  const Graph* graph = nullptr;
   bool is_brief = false;  // Known to take a few microseconds at most.
   bool may_write_host = false;
 
@@ -49,7 +47,21 @@ class SavedStep {
 };
 
 // A large copy of pageable memory is cut up, so that the host and the bus work at the same time.
-void plan_steps(Context& context, const Command& command,
+void plan_steps(Accelerator& gpu, const Command& command,
                 const std::function<void(const Step&)>& emit);
 
-}  // namespace plait::backend::cuda
+// Each run of steps that need nothing of the host becomes one native step.
+class GpuRecording final : public Recording {
+ public:
+  GpuRecording(Accelerator& gpu, std::span<const Command> commands);
+
+  std::span<const SavedStep> steps() const { return steps_; }
+
+ private:
+  void add_run(Accelerator& gpu, std::vector<SavedStep> run);
+
+  std::vector<std::unique_ptr<NativeCommands>> natives_;
+  std::vector<SavedStep> steps_;
+};
+
+}  // namespace plait::backend

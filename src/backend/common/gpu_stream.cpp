@@ -1,8 +1,6 @@
-#include "backend/cuda/cuda_stream.hpp"
+#include "backend/common/gpu_stream.hpp"
 
-#include "backend/cuda/recording.hpp"
-
-namespace plait::backend::cuda {
+namespace plait::backend {
 namespace {
 
 using namespace std::chrono_literals;
@@ -12,43 +10,49 @@ constexpr auto waiter_patience = 2ms;
 
 }  // namespace
 
-CudaStream::CudaStream(Gpu& gpu)
-    : gpu_(gpu), channel_(gpu, counter_), attendant_([this] { return attend(); }) {}
+GpuStream::GpuStream(std::unique_ptr<Channel> channel)
+    : channel_(std::move(channel)),
+      gpu_(channel_->gpu()),
+      counter_(channel_->counter()),
+      attendant_([this] { return attend(); }) {}
 
-CudaStream::~CudaStream() {
-  if (gpu_.context().mark().is_inherited()) return;
+GpuStream::~GpuStream() {
+  if (gpu_.mark().is_inherited()) return;
   settle(submitted_, forever);
   counter_.announce();
   visitors_.wait_until_gone();
 }
 
-Tick CudaStream::submit(const Command& command) {
-  gpu_.context().mark().refuse_if_inherited();
+Tick GpuStream::submit(const Command& command) {
+  gpu_.mark().refuse_if_inherited();
   const std::scoped_lock lock(submit_mutex_);
-  plan_steps(gpu_.context(), command, [this, before = submitted_.load()](const Step& step) {
+  if (channel_->holds_steps()) attendant_.start();
+  plan_steps(gpu_, command, [this, before = submitted_.load()](const Step& step) {
     add(step, submitted_ == before);
   });
+  if (channel_->holds_steps()) attendant_.hint();
   return submitted_;
 }
 
-Tick CudaStream::replay(const Recording& recording) {
-  gpu_.context().mark().refuse_if_inherited();
-  const std::span<const SavedStep> steps = static_cast<const CudaRecording&>(recording).steps();
+Tick GpuStream::replay(const Recording& recording) {
+  gpu_.mark().refuse_if_inherited();
+  const std::span<const SavedStep> steps = static_cast<const GpuRecording&>(recording).steps();
   const std::scoped_lock lock(submit_mutex_);
   if (steps.size() > 1) attendant_.start();
   for (const SavedStep& saved : steps) add(saved.step(), &saved == &steps.front());
+  channel_->release_held_steps();
   return submitted_;
 }
 
-bool CudaStream::wait(Tick tick, std::chrono::nanoseconds timeout) {
+bool GpuStream::wait(Tick tick, std::chrono::nanoseconds timeout) {
   if (counter_.poll(tick)) return true;
-  gpu_.context().mark().refuse_if_inherited();
+  gpu_.mark().refuse_if_inherited();
   settle(tick, timeout);
   return counter_.poll(tick);
 }
 
-void CudaStream::notify(Tick tick, std::function<void(const Error*)> done) {
-  gpu_.context().mark().refuse_if_inherited();
+void GpuStream::notify(Tick tick, std::function<void(const Error*)> done) {
+  gpu_.mark().refuse_if_inherited();
   const std::scoped_lock visit(visitors_);
   const bool is_pending = !counter_.is_settled(tick);
   if (is_pending) attendant_.start();
@@ -56,7 +60,7 @@ void CudaStream::notify(Tick tick, std::function<void(const Error*)> done) {
   if (is_pending) await(tick);
 }
 
-void CudaStream::add(const Step& step, bool may_throw) {
+void GpuStream::add(const Step& step, bool may_throw) {
   const Tick tick = submitted_ + 1;
   if (counter_.has_failed()) {
     submitted_ = tick;
@@ -86,48 +90,48 @@ void CudaStream::add(const Step& step, bool may_throw) {
   }
 }
 
-bool CudaStream::try_issue(const Step& step) {
-  const Tick needed = channel_.prerequisite(step);
+bool GpuStream::try_issue(const Step& step) {
+  const Tick needed = channel_->prerequisite(step);
   if (counter_.completed() < needed) pump(needed, Effort::Brief);
   if (counter_.completed() < needed) return false;
   if (step.route == Route::Wait) return try_issue_wait(step);
-  channel_.issue(step);
+  channel_->issue(step);
+  // The bus moves one part of a large copy while the host stages the next.
+  if (step.is_slow_to_issue()) channel_->release_held_steps();
   return true;
 }
 
-bool CudaStream::try_issue_wait(const Step& step) {
+bool GpuStream::try_issue_wait(const Step& step) {
   const auto [stream, tick] = std::get<Wait>(step.command);
-  auto* sibling = dynamic_cast<CudaStream*>(stream);
-  Owned<EventHandle> event;
-  if (sibling != nullptr && &sibling->gpu_ == &gpu_ && !sibling->counter_.is_settled(tick)) {
-    event = sibling->channel_.event_for(tick);
-  }
-  if (!event && !stream->wait(tick, 0ns)) {
-    channel_.request(channel_.issued());
+  auto* sibling = dynamic_cast<GpuStream*>(stream);
+  const bool follows = sibling != nullptr && !sibling->counter_.is_settled(tick) &&
+                       channel_->follow(*sibling->channel_, tick);
+  if (!follows && !stream->wait(tick, 0ns)) {
+    channel_->request(channel_->issued());
     return false;
   }
-  channel_.issue(step, event.get());
+  channel_->issue(step);
   return true;
 }
 
-void CudaStream::await(Tick tick) {
+void GpuStream::await(Tick tick) {
   for (Tick seen = awaited_; seen < tick && !awaited_.compare_exchange_weak(seen, tick);) {
   }
   attendant_.call();
 }
 
 // Returns whether the host did something towards the stream's progress.
-bool CudaStream::pump(Tick wanted, Effort effort) {
-  channel_.request(wanted);
+bool GpuStream::pump(Tick wanted, Effort effort) {
+  channel_->request(wanted);
   const std::unique_lock lock(pump_lock_, std::try_to_lock);
   if (!lock) return false;
-  const bool has_delivered = channel_.retire(effort);
-  const bool may_issue = effort == Effort::Full && channel_.issued() < wanted;
+  const bool has_delivered = channel_->retire(effort);
+  const bool may_issue = effort == Effort::Full && channel_->issued() < wanted;
   if (may_issue) counter_.announce();  // A host call may keep this thread for long.
   return (may_issue && issue_from_backlog()) || has_delivered;
 }
 
-bool CudaStream::issue_from_backlog() {
+bool GpuStream::issue_from_backlog() {
   std::unique_lock lock(submit_mutex_);
   if (counter_.has_failed()) backlog_.clear();
   if (backlog_.empty()) return false;
@@ -136,8 +140,8 @@ bool CudaStream::issue_from_backlog() {
 
   if (first.error) {
     // The caller will free what earlier steps use, so they must be over.
-    channel_.request(channel_.issued());
-    if (counter_.completed() == channel_.issued()) counter_.fail(*first.error);
+    channel_->request(channel_->issued());
+    if (counter_.completed() == channel_->issued()) counter_.fail(*first.error);
     return false;
   }
   try {
@@ -151,35 +155,34 @@ bool CudaStream::issue_from_backlog() {
   return true;
 }
 
-void CudaStream::settle(Tick tick, std::chrono::nanoseconds timeout) {
+void GpuStream::settle(Tick tick, std::chrono::nanoseconds timeout) {
   const Effort effort = timeout == forever ? Effort::Full : Effort::Brief;
   const Clock::time_point deadline = deadline_after(timeout);
   for (Backoff backoff(waiter_patience); !counter_.is_settled(tick);) {
-    if (pump(tick, effort)) backoff.restart();
-    const Clock::time_point now = Clock::now();
-    if (counter_.is_settled(tick) || now >= deadline) return;
-    const std::chrono::nanoseconds pause = backoff.pause();
-    if (pause == 0ns) {
-      relax();
+    const bool has_worked = pump(tick, effort);
+    if (counter_.is_settled(tick) || Clock::now() >= deadline) return;
+    if (has_worked) {
+      backoff.restart();
     } else {
-      std::this_thread::sleep_until(std::min(now + pause, deadline));
+      channel_->pause(backoff, deadline);
     }
   }
 }
 
-Attendant::Outlook CudaStream::attend() {
+Attendant::Outlook GpuStream::attend() {
   using enum Attendant::Outlook;
   const Tick awaited = awaited_;
   const Tick submitted = submitted_;
-  const bool has_backlog = channel_.issued() < submitted && !counter_.has_failed();
-  const Tick wanted = has_backlog ? submitted : std::max(awaited, channel_.last_download());
+  const bool has_backlog = channel_->issued() < submitted && !counter_.has_failed();
+  if (!has_backlog) channel_->release_held_steps();
+  const Tick wanted = has_backlog ? submitted : std::max(awaited, channel_->last_download());
   const bool has_worked = !counter_.is_settled(wanted) && pump(wanted, Effort::Full);
   // Read before announcing, so that a tick which settles just now is announced next time.
   const bool is_awaited = !counter_.is_settled(awaited);
   counter_.announce();
   if (has_worked && (has_backlog || is_awaited)) return Progressing;
   if (has_backlog || is_awaited) return Waiting;
-  return counter_.is_settled(channel_.last_download()) ? Idle : Watching;
+  return counter_.is_settled(channel_->last_download()) ? Idle : Watching;
 }
 
-}  // namespace plait::backend::cuda
+}  // namespace plait::backend

@@ -1,10 +1,10 @@
-#include "backend/cuda/attendant.hpp"
+#include "backend/common/attendant.hpp"
 
 #include <algorithm>
 
 #include "base/error.hpp"
 
-namespace plait::backend::cuda {
+namespace plait::backend {
 namespace {
 
 using namespace std::chrono_literals;
@@ -44,7 +44,7 @@ void Attendant::signal(Rest least_to_interrupt) {
 }
 
 void Attendant::run() {
-  become_service_thread("plait-cuda");
+  become_service_thread("plait-gpu");
   Backoff backoff(attendant_patience);
   Clock::time_point last_needed = Clock::now();
   Outlook outlook = Outlook::Idle;
@@ -73,4 +73,4 @@ void Attendant::run() {
   }
 }
 
-}  // namespace plait::backend::cuda
+}  // namespace plait::backend

@@ -2,18 +2,18 @@
 
 #include <deque>
 
-#include "backend/cuda/attendant.hpp"
-#include "backend/cuda/channel.hpp"
+#include "backend/common/attendant.hpp"
+#include "backend/common/channel.hpp"
 
-namespace plait::backend::cuda {
+namespace plait::backend {
 
 // A step goes to the driver inside submit if it can. One that must first wait for something, or
 // that takes the host long, goes to the backlog, as do all after it. The backlog is issued by a
 // thread that waits for the stream, or else by the attendant.
-class CudaStream final : public Stream {
+class GpuStream final : public Stream {
  public:
-  explicit CudaStream(Gpu& gpu);
-  ~CudaStream() override;
+  explicit GpuStream(std::unique_ptr<Channel> channel);
+  ~GpuStream() override;
 
   Tick submit(const Command& command) override;
   Tick replay(const Recording& recording) override;
@@ -36,9 +36,9 @@ class CudaStream final : public Stream {
   void settle(Tick tick, std::chrono::nanoseconds timeout);
   Attendant::Outlook attend();
 
-  Gpu& gpu_;
-  Counter counter_;
-  Channel channel_;
+  const std::unique_ptr<Channel> channel_;
+  Accelerator& gpu_;
+  Counter& counter_;
 
   std::mutex submit_mutex_;
   std::atomic<Tick> submitted_ = 0;
@@ -50,4 +50,4 @@ class CudaStream final : public Stream {
   Attendant attendant_;
 };
 
-}  // namespace plait::backend::cuda
+}  // namespace plait::backend
