@@ -3,6 +3,7 @@ find_package(fmt REQUIRED)
 find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 find_path(OPENCL_INCLUDE_DIR CL/cl_icd.h REQUIRED)
+find_path(VULKAN_INCLUDE_DIR vulkan/vulkan_core.h REQUIRED)
 
 # Clang and LLVM as static archives. Their CMake targets would pull in the shared libLLVM, and
 # llvm-config lists Polly, which Debian does not ship.

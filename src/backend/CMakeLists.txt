@@ -27,4 +27,23 @@ target_sources(plait PRIVATE
   cuda/driver.cpp
   cuda/encode.cpp
   cuda/gpu.cpp
-  cuda/graph.cpp)
+  cuda/graph.cpp
+  vulkan/adapter.cpp
+  vulkan/arena.cpp
+  vulkan/command_buffer.cpp
+  vulkan/context.cpp
+  vulkan/descriptors.cpp
+  vulkan/features.cpp
+  vulkan/gpu.cpp
+  vulkan/hazards.cpp
+  vulkan/loader.cpp
+  vulkan/regroup.cpp
+  vulkan/saved_commands.cpp
+  vulkan/spirv_words.cpp
+  vulkan/transfer.cpp
+  vulkan/vulkan_channel.cpp
+  vulkan/vulkan_code.cpp
+  vulkan/vulkan_device.cpp
+  vulkan/vulkan_memory.cpp
+  vulkan/vulkan_timestamp.cpp)
+target_include_directories(plait SYSTEM PRIVATE ${SPIRV_INCLUDE_DIR} ${VULKAN_INCLUDE_DIR})

@@ -7,6 +7,7 @@
 
 #include "backend/cpu/cpu_device.hpp"
 #include "backend/cuda/cuda_device.hpp"
+#include "backend/vulkan/vulkan_device.hpp"
 #include "base/options.hpp"
 
 namespace plait::backend {
@@ -31,13 +32,10 @@ Devices find_cpu() {
   return devices;
 }
 
-Devices find_vulkan() {
-  fail(ErrorKind::Unsupported, "This build has no Vulkan back end.");
-}
-
 // In the default order.
 constexpr std::array known_backends{Backend{"cuda", find_cuda},
-                                    Backend{"vulkan", find_vulkan, true}, Backend{"cpu", find_cpu}};
+                                    Backend{"vulkan", vulkan::find_devices, true},
+                                    Backend{"cpu", find_cpu}};
 
 const Backend& backend_named(std::string_view name) {
   const auto* found = std::ranges::find(known_backends, name, &Backend::name);

@@ -10,7 +10,8 @@ namespace plait {
 // Every PLAIT_* environment variable: X(type, member, name, default, help).
 #define PLAIT_OPTIONS(X)                                                                         \
   X(std::string, devices, "PLAIT_DEVICES", "",                                                   \
-    "Back ends to use, in order, separated by commas: cpu, cuda. Unset: GPUs, then the CPU.")    \
+    "Back ends to use, in order, separated by commas: cpu, cuda, vulkan. Unset: GPUs, then the " \
+    "CPU.")                                                                                      \
   X(uint64_t, log, "PLAIT_LOG", "1",                                                             \
     "What goes to standard error: 0 nothing, 1 warnings, 2 also failed calls, 3 also compiles.") \
   X(bool, cache, "PLAIT_CACHE", "1",                                                             \

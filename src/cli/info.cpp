@@ -26,7 +26,11 @@ void print_device(const DeviceInfo& device) {
     line("compute capability",
          fmt::format("{}.{}", nvidia->compute_capability_major, nvidia->compute_capability_minor));
   }
-  line(device.kind == DeviceKind::Cpu ? "threads" : "multiprocessors", device.compute_units);
+  if (device.takes_only_shaders) {
+    line("runs", "shaders only");
+  } else {
+    line(device.kind == DeviceKind::Cpu ? "threads" : "multiprocessors", device.compute_units);
+  }
   line("lanes", device.simd_lanes);
   line("memory", size_text(device.memory_bytes));
   line("local memory", size_text(device.local_memory_bytes));
@@ -37,11 +41,17 @@ void print_device(const DeviceInfo& device) {
 
 void print_info() {
   const backend::Discovery found = backend::discover_devices(options().devices);
+  const backend::Discovery for_shaders =
+      backend::discover_shader_only_devices(options().devices, found);
   const std::filesystem::path& cache = DiskCache::shared().folder();
   fmt::print("Plait {}\ncache: {}\n", PLAIT_VERSION, cache.empty() ? "none" : cache.string());
-  for (const auto& device : found.devices) print_device(device->info());
-  for (const auto& absence : found.absences) {
-    fmt::print("\n{}: no device. {}\n", absence.backend, absence.reason);
+  for (const Device* device : backend::order_devices(options().devices, found, &for_shaders)) {
+    print_device(device->info());
+  }
+  for (const backend::Discovery* discovery : {&found, &for_shaders}) {
+    for (const auto& absence : discovery->absences) {
+      fmt::print("\n{}: no device. {}\n", absence.backend, absence.reason);
+    }
   }
 }
 

@@ -7,4 +7,8 @@ plait_test(device
   host_test.cpp
   stream_test.cpp
   transfer_test.cpp
+  vulkan_bench.cpp
+  vulkan_interop_test.cpp
+  vulkan_shader_test.cpp
   workbench.cpp)
+target_include_directories(test_device SYSTEM PRIVATE ${VULKAN_INCLUDE_DIR})

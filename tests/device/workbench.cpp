@@ -7,6 +7,7 @@
 #include "backend/cuda/cuda_device.hpp"
 #include "compiler/build.hpp"
 #include "device/fake_cuda.hpp"
+#include "device/vulkan_bench.hpp"
 
 namespace plait::test {
 
@@ -18,6 +19,7 @@ std::vector<TestDevice> devices_for_transfers() {
   std::vector<TestDevice> devices = test_devices();
   std::erase_if(devices, [](const TestDevice& it) { return it.name == "oracle"; });
   devices.push_back({"fake_cuda", on_fake});
+  std::ranges::copy(vulkan_devices(), std::back_inserter(devices));
   return devices;
 }
 

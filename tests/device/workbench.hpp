@@ -9,7 +9,7 @@
 
 namespace plait::test {
 
-// The devices found, and then "fake_cuda", which runs everything except kernels.
+// The devices found, and then "fake_cuda" and the Vulkan ones, which run no OpenCL kernels.
 std::vector<TestDevice> devices_for_transfers();
 
 #define PLAIT_ON_EVERY_BACK_END(Suite)                                                         \

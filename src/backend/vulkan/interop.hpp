@@ -30,6 +30,7 @@ VkPhysicalDevice physical_device_of(const Device& device);
 // layout.
 VkBuffer buffer_of(const Memory& memory);
 VkImage image_of(const Memory& memory);
+VkImageView view_of(const Memory& memory);
 
 // Another logical device on the same hardware, with a queue for each of `families` (none: the usual
 // one) and those of `extensions` that the driver has; the rest are logged. A family with too few
