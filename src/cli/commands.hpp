@@ -21,6 +21,7 @@ struct CompileRequest {
   std::string options;
   std::vector<std::string> defines;
   std::vector<std::string> include_folders;
+  std::vector<std::string> constants;  // ID=VALUE.
   std::string kernel;
   std::string processor;
   std::vector<uint64_t> local_size;

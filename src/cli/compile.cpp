@@ -50,6 +50,26 @@ std::vector<uint32_t> load_spirv(const CompileRequest& request) {
   return words;
 }
 
+template <typename Number>
+std::optional<Number> parse(std::string_view text) {
+  Number number{};
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
+}
+
+Specialization parse_constant(std::string_view text) {
+  const size_t equals = std::min(text.find('='), text.size());
+  const auto id = parse<uint32_t>(text.substr(0, equals));
+  const std::string_view value = text.substr(std::min(equals + 1, text.size()));
+  const auto with_value = [&](const auto& number) {
+    const ByteView bytes = object_bytes(number);
+    return Specialization{*id, {bytes.begin(), bytes.end()}};
+  };
+  if (const auto integer = parse<int64_t>(value); id && integer) return with_value(*integer);
+  if (const auto real = parse<float>(value); id && real) return with_value(*real);
+  fail(ErrorKind::InvalidArgument, "The constant '{}' is not ID=NUMBER, as in 0=64.", text);
+}
+
 std::string build_options(const CompileRequest& request) {
   std::ostringstream text;
   text << request.options;
@@ -60,7 +80,9 @@ std::string build_options(const CompileRequest& request) {
 
 std::shared_ptr<const Module> load(const CompileRequest& request) {
   if (is_shader(request.input)) {
-    return compiler::build_shader(load_spirv(request), {}, compiler::ShaderUse::Compile);
+    std::vector<Specialization> constants;
+    std::ranges::transform(request.constants, std::back_inserter(constants), parse_constant);
+    return compiler::build_shader(load_spirv(request), constants, compiler::ShaderUse::Compile);
   }
   const Bytes contents = read_file(request.input);
   if (request.input.extension() == binary_extension) return compiler::read_program_binary(contents);
@@ -86,12 +108,9 @@ std::optional<compiler::nvptx::Target> gpu_target(const CompileRequest& request)
   std::string_view name = request.processor;
   if (name.empty() && request.emit == Emit::Ptx) return compiler::nvptx::Target{};
   if (!name.starts_with("sm_") && request.emit != Emit::Ptx) return std::nullopt;
-  compiler::nvptx::Target target;
-  if (!name.starts_with("sm_") ||
-      std::from_chars(name.begin() + 3, name.end(), target.sm).ptr != name.end()) {
-    fail(ErrorKind::InvalidArgument, "'{}' is not a GPU. Name one as in sm_90.", name);
-  }
-  return target;
+  const auto sm = name.starts_with("sm_") ? parse<unsigned>(name.substr(3)) : std::nullopt;
+  if (!sm) fail(ErrorKind::InvalidArgument, "'{}' is not a GPU. Name one as in sm_90.", name);
+  return compiler::nvptx::Target{.sm = *sm};
 }
 
 std::string list(const Module& module, size_t kernel, const CompileRequest& request) {
@@ -141,6 +160,8 @@ void check(const CompileRequest& request, Emit emit) {
       "and --local-size need --emit ir, asm or ptx.");
   require(emit == Emit::Header || request.header_namespace.empty(),
           "--namespace needs --emit header.");
+  require(request.constants.empty() || (is_listing && is_shader(request.input)),
+          "--constant needs a shader, and --emit ir, asm or ptx.");
   if (!is_shader(request.input)) {
     require(is_listing || emit == Emit::Binary,
             "--emit spirv and header need a shader: GLSL (.comp, .glsl) or SPIR-V (.spv).");

@@ -32,6 +32,10 @@ void add_compile(CLI::App& app, CompileRequest& request) {
   command.add_option("-I", request.include_folders, "Look for includes in a folder.")
       ->allow_extra_args(false);
   command.add_option("--options", request.options, "Build options, as clBuildProgram takes them.");
+  command
+      .add_option("--constant", request.constants,
+                  "Show a shader with this specialization constant: 0=64, or 1=0.5 for a float.")
+      ->allow_extra_args(false);
   command.add_option("--kernel", request.kernel, "Show only this kernel.");
   command.add_option("--processor", request.processor,
                      "Show code for this one: znver3, x86-64-v4, sm_90.");

@@ -19,6 +19,9 @@ class Tool : public testing::Test {
     write("scale.cl",
           "kernel void scale(global float* x) { x[get_global_id(0)] *= FACTOR; }\n"
           "kernel void clear(global float* x) { x[get_global_id(0)] = 0; }\n");
+    write("fill.comp",
+          "#version 450\nlayout(constant_id = 3) const uint value = 1;\n"
+          "layout(binding = 0) buffer Out { uint x[]; };\nvoid main() { x[AT] = value; }\n");
   }
 
   void write(const std::string& name, std::string_view text) {
@@ -74,6 +77,21 @@ TEST_F(Tool, CompileShowsAssemblyAndPtx) {
   EXPECT_THAT(out, HasSubstr(".target sm_90"));
 }
 
+TEST_F(Tool, CompileTakesGlslAndThenItsSpirv) {
+  ASSERT_EQ(run("plait compile fill.comp -DAT=0"), 0) << err;
+  ASSERT_EQ(run("plait compile fill.comp.spv --emit ptx --constant 3=12345"), 0) << err;
+  EXPECT_THAT(out, HasSubstr("12345"));
+}
+
+TEST_F(Tool, CompileWritesSpirvAsAHeader) {
+  ASSERT_EQ(run("plait compile fill.comp -DAT=0"), 0) << err;
+  ASSERT_EQ(run("plait compile fill.comp -DAT=0 --emit header --namespace my::shaders"), 0) << err;
+  EXPECT_THAT(out, HasSubstr(fmt::format("namespace my {{\nnamespace shaders {{\n"
+                                         "const std::array<uint32_t, {}> FILL_COMP_SPV = {{{{\n"
+                                         "    0x07230203, ",
+                                         read("fill.comp.spv").size() / 4)));
+}
+
 TEST_F(Tool, CompileKeepsQuotesAndSpacesInMacrosAndFolders) {
   std::filesystem::create_directory(folder / "my \"own\" folder");
   write("my \"own\" folder/size.h", "#define SIZE sizeof(TEXT)\n");
@@ -97,6 +115,10 @@ TEST_F(Tool, CompileNamesWhatIsMistyped) {
            {"scale.cl -DFACTOR=1 --emit ptx --processor h100", "'h100' is not a GPU"},
            {"scale.cl -DFACTOR=1 -o ./scale.cl", "overwrite"},
            {"scale.cl --emit elf", "elf"},
+           {"scale.cl --emit header", "need a shader"},
+           {"fill.comp", "fill.comp:4: 'AT'"},
+           {"fill.comp -DAT=0 --emit header --namespace 'a;b'", "'a;b' is not the name"},
+           {"fill.comp -DAT=0 --emit ptx --constant 3", "'3' is not ID=NUMBER"},
            {"scale.cl --options=-cl-fsat", "-cl-fsat"}}) {
     EXPECT_NE(run("plait compile " + arguments), 0) << arguments;
     EXPECT_THAT(err, HasSubstr(cause));

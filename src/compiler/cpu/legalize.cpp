@@ -1,5 +1,6 @@
 #include "compiler/cpu/legalize.hpp"
 
+#include <llvm/Analysis/PostDominators.h>
 #include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
@@ -129,6 +130,17 @@ bool is_hint(const Instruction& instruction) {
           call->getIntrinsicID() == Intrinsic::trap);
 }
 
+// Gives each loop that never ends an exit that is never taken, so that all paths meet somewhere.
+void open_endless_loops(Function& kernel) {
+  const PostDominatorTree post_dominators(kernel);
+  for (BasicBlock* root : post_dominators.roots()) {
+    if (succ_empty(root)) continue;
+    Instruction* exit = SplitBlockAndInsertIfThen(ConstantInt::getFalse(kernel.getContext()),
+                                                  root->getTerminator(), true);
+    ReplaceInstWithInst(exit, ReturnInst::Create(kernel.getContext()));
+  }
+}
+
 }  // namespace
 
 void copy_struct_arguments(Function& kernel) {
@@ -162,6 +174,7 @@ void legalize(Function& kernel) {
       instruction.eraseFromParent();
     }
   }
+  if (uses_sub_groups(kernel)) open_endless_loops(kernel);
 }
 
 void split_aggregate_accesses(Function& function) {

@@ -11,6 +11,7 @@ void copy_struct_arguments(llvm::Function& kernel);
 
 // Leaves no memcpy, memmove or memset, no `unreachable`, and no promise (metadata, assumption or
 // alignment) that holds for one work-item but not for several, or not for a caller's own memory.
+// A kernel with sub-group operations, which has to be vectorized, can always reach its return.
 void legalize(llvm::Function& kernel);
 
 // Loads and stores structs and arrays member by member.

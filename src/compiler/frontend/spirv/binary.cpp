@@ -1,5 +1,7 @@
 #include "compiler/frontend/spirv/binary.hpp"
 
+#include <unordered_map>
+
 #include <llvm/ADT/bit.h>
 #include <spirv-tools/libspirv.hpp>
 #include <spirv/unified1/NonSemanticDebugPrintf.h>
@@ -33,6 +35,20 @@ void refuse_unknown_capabilities(Words words) {
          "The shader declares capability {}, which is newer than this release's SPIR-V validator.",
          words[at + 1]);
   }
+}
+
+// glslang emits OpUConvert in constants for every version, and drivers take it. Before SPIR-V 1.4
+// the validator wants this extension for it.
+std::vector<uint32_t> with_unsigned_constant_conversions(Words words) {
+  constexpr std::array<char, 28> name{"SPV_AMD_gpu_shader_int16"};
+  const auto literal = std::bit_cast<std::array<uint32_t, name.size() / sizeof(uint32_t)>>(name);
+  size_t at = header_words;
+  while (at + 1 < words.size() && words[at] == capability_head) at += 2;
+  std::vector<uint32_t> extended(words.begin(), words.begin() + at);
+  extended.push_back((1 + literal.size()) << spv::WordCountShift | spv::OpExtension);
+  llvm::append_range(extended, literal);
+  llvm::append_range(extended, words.subspan(at));
+  return extended;
 }
 
 void validate(Words words) {
@@ -100,15 +116,17 @@ Binary::Binary(Words words) : words_(words.begin(), words.end()) {
   if (words_.size() < header_words || words_[0] != spv::MagicNumber) {
     malformed(fmt::format("its {} words do not begin with a SPIR-V header", words_.size()));
   }
-  validate(words_);
-  parse();
+  const bool is_parsed = parse();
+  mend_idle_conversions();
+  validate(with_unsigned_constant_conversions(words_));
+  if (!is_parsed) malformed("it cannot be parsed");
   for (Instruction& instruction : instructions_) index(instruction);
   if (entry_point_ == 0) {
     fail(ErrorKind::InvalidBinary, "The SPIR-V has no compute entry point named 'main'.");
   }
 }
 
-void Binary::parse() {
+bool Binary::parse() {
   const auto add = [](void* list, const spv_parsed_instruction_t* parsed) {
     const size_t skipped = 1 + (parsed->type_id != 0 ? 1 : 0) + (parsed->result_id != 0 ? 1 : 0);
     Instruction instruction{.opcode = static_cast<spv::Op>(parsed->opcode),
@@ -125,9 +143,21 @@ void Binary::parse() {
     return SPV_SUCCESS;
   };
   const spvtools::Context context(environment);
-  if (spvBinaryParse(context.CContext(), &instructions_, words_.data(), words_.size(), nullptr, add,
-                     nullptr) != SPV_SUCCESS) {
-    malformed("it cannot be parsed");
+  return spvBinaryParse(context.CContext(), &instructions_, words_.data(), words_.size(), nullptr,
+                        add, nullptr) == SPV_SUCCESS;
+}
+
+// glslang 12 converts a 16-bit float to its own type, which only the validator minds.
+void Binary::mend_idle_conversions() {
+  std::unordered_map<Id, Id> types;
+  for (Instruction& instruction : instructions_) {
+    types[instruction.result] = instruction.type;
+    if (instruction.opcode != spv::OpFConvert || types[instruction[0]] != instruction.type)
+      continue;
+    instruction.opcode = spv::OpCopyObject;
+    constexpr ptrdiff_t before_operands = 3;
+    uint32_t& head = words_[instruction.operands.data() - words_.data() - before_operands];
+    head = (head & ~spv::OpCodeMask) | spv::OpCopyObject;
   }
 }
 

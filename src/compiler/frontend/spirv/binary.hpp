@@ -66,7 +66,8 @@ class Binary {
  private:
   static constexpr uint32_t whole = UINT32_MAX;
 
-  void parse();
+  bool parse();
+  void mend_idle_conversions();
   void index(Instruction& instruction);
   void copy_decorations(Id group, Id target, uint32_t member);
 
