@@ -1,23 +1,13 @@
 // The cases: each describes some work and how to check it.
 #pragma once
 
-#include <string_view>
-#include <vector>
+#include "cases/session.hpp"
 
 namespace plait::bench {
 
-class Session;
-struct Workload;
-
-struct Case {
-  std::string_view name;
-  Workload (*prepare)(Session&);
-  std::string_view group = "kernel";
-};
+using Case = CaseFor<Session>;
 
 // Cases of one group follow one another.
-std::vector<Case> all_cases();
-
 std::vector<Case> algebra_cases();
 std::vector<Case> grid_cases();
 std::vector<Case> particle_cases();

@@ -1,6 +1,6 @@
 #include <numbers>
 
-#include "cases/workload.hpp"
+#include "cases/cases.hpp"
 
 namespace plait::bench {
 namespace {

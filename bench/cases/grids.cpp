@@ -1,6 +1,6 @@
 // Stencils and image filters.
 
-#include "cases/workload.hpp"
+#include "cases/cases.hpp"
 
 namespace plait::bench {
 namespace {

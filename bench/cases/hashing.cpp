@@ -4,7 +4,7 @@
 #include <numeric>
 #include <random>
 
-#include "cases/workload.hpp"
+#include "cases/cases.hpp"
 
 namespace plait::bench {
 namespace {

@@ -1,4 +1,4 @@
-#include "cases/workload.hpp"
+#include "cases/cases.hpp"
 
 namespace plait::bench {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "cases/workload.hpp"
+#include "cases/cases.hpp"
 
 namespace plait::bench {
 namespace {

@@ -1,6 +1,6 @@
 // What a driver adds around kernels: launches, waits, buffers and transfers.
 
-#include "cases/workload.hpp"
+#include "cases/cases.hpp"
 
 namespace plait::bench {
 namespace {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -18,7 +19,7 @@ struct Result {
 };
 
 // The contestants take turns in each round, and a different one begins each time.
-std::vector<Result> measure(const std::vector<Contestant>& contestants, const Case& subject,
+std::vector<Result> measure(const std::vector<Contestant>& contestants, const CaseName& subject,
                             int rounds) {
   std::vector<Result> results(contestants.size());
   const auto ask_all = [&](const std::string& request, size_t first) {
@@ -47,7 +48,7 @@ std::string format_time(double seconds) {
 }
 
 // Returns the speed-up over the best peer, or zero if there is none to compare.
-double print_row(const Case& subject, const std::vector<Result>& results) {
+double print_row(const CaseName& subject, const std::vector<Result>& results) {
   fmt::print("{:<26}", fmt::format("{}/{}", subject.group, subject.name));
   double best_peer = no_time;
   for (const Result& result : results) {
@@ -88,7 +89,7 @@ void print_heading(const std::vector<Contestant>& contestants) {
 
 }  // namespace
 
-bool compare(const std::vector<Contestant>& contestants, const std::vector<Case>& cases,
+bool compare(const std::vector<Contestant>& contestants, const std::vector<CaseName>& cases,
              int rounds) {
   print_heading(contestants);
   bool is_right = true;

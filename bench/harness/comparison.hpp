@@ -2,8 +2,7 @@
 
 #include <vector>
 
-#include "cases/cases.hpp"
-#include "harness/trial.hpp"
+#include "harness/suite.hpp"
 
 namespace plait::bench {
 
@@ -14,7 +13,7 @@ struct Contestant {
 
 // Prints a table of times, and how the first contestant compares with the best of the others.
 // Returns whether the first got every case right.
-bool compare(const std::vector<Contestant>& contestants, const std::vector<Case>& cases,
+bool compare(const std::vector<Contestant>& contestants, const std::vector<CaseName>& cases,
              int rounds);
 
 }  // namespace plait::bench

@@ -87,7 +87,7 @@ class Child {
 
     std::vector<char*> pointers(arguments.size() + 1);
     std::ranges::transform(arguments, pointers.begin(), [](std::string& it) { return it.data(); });
-    execv("/proc/self/exe", pointers.data());
+    execv(driver.program.c_str(), pointers.data());
     _exit(127);
   }
 

@@ -1,25 +1,26 @@
-// Runs each OpenCL driver in a process of its own.
+// Runs each contestant in a process of its own.
 #pragma once
 
 #include <filesystem>
 #include <map>
 #include <vector>
 
-#include "harness/trial.hpp"
+#include "harness/suite.hpp"
 
 namespace plait::bench {
 
 struct Driver {
   std::string name;
-  std::string library;  // As an .icd file names it.
+  std::string library;  // An OpenCL driver, as an .icd file names it.
+  std::string program = "/proc/self/exe";
   std::map<std::string, std::string> environment;
 };
 
 // The drivers of the conda environments in `folder`, named after those.
 std::vector<Driver> find_peers(const std::filesystem::path& folder);
 
-// Passes requests to a copy of this program that sees only `driver` and starts with empty caches.
-// If that process dies or hangs, the request fails and the next one starts another.
+// Passes requests to the driver's program, which sees only its library and starts with empty
+// caches. If that process dies or hangs, the request fails and the next one starts another.
 Responder respond_in_child(const Driver& driver, const std::vector<std::string>& arguments);
 
 // The child's side. Returns when the parent closes the connection.

@@ -9,10 +9,9 @@
 #include <CL/opencl.hpp>
 
 #include "harness/settings.hpp"
+#include "harness/workload.hpp"
 
 namespace plait::bench {
-
-using Action = std::function<void()>;
 
 // A buffer, with the contents it was given or had when it was last read.
 template <typename T>
@@ -34,25 +33,11 @@ struct Range {
 // The text of kernels/NAME.cl.
 std::string kernel_source(std::string_view name);
 
-class Session {
+class Session : public Inputs {
  public:
   explicit Session(const Settings& settings);
 
-  int size(int small, int large) const { return is_large_ ? large : small; }
-
   cl::Program build(const std::string& source) const;
-
-  // The same data on every driver: whole numbers in [low, high], or reals in [low, high).
-  template <typename T>
-  std::vector<T> random(size_t count, double low, double high) {
-    const double span = high - low + (std::is_integral_v<T> ? 1 : 0);
-    std::vector<T> values(count);
-    for (T& value : values) {
-      random_state_ = random_state_ * 6364136223846793005 + 1442695040888963407;
-      value = static_cast<T>(low + span * 0x1p-32 * static_cast<uint32_t>(random_state_ >> 32));
-    }
-    return values;
-  }
 
   template <typename T>
   Array<T> input(std::vector<T> values) {
@@ -96,7 +81,9 @@ class Session {
     return launch(build(kernel_source(name)), name, range, arguments...);
   }
 
+  std::string device_name() const { return device.getInfo<CL_DEVICE_NAME>(); }
   void begin_case();
+  void finish() const { queue.finish(); }
   // Sets every bit of the outputs, which makes each real a NaN.
   void spoil_outputs() const;
 
@@ -118,8 +105,6 @@ class Session {
   Action enqueuer(const cl::Kernel& kernel, Range range,
                   const std::vector<cl::Buffer>& buffers) const;
 
-  bool is_large_;
-  uint64_t random_state_ = 0;
   std::vector<cl::Buffer> outputs_;
 };
 

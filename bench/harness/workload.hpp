@@ -1,20 +1,56 @@
+// What the cases of every suite are made of: some work, its inputs and its check.
 #pragma once
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <stdexcept>
+#include <vector>
 
 #include <fmt/format.h>
 
-#include "cases/cases.hpp"
-#include "harness/session.hpp"
-
 namespace plait::bench {
+
+using Action = std::function<void()>;
 
 struct Workload {
   Action run;          // What is timed, together with the wait for whatever it leaves in the queue.
   Action check;        // Follows one run on spoiled outputs, and throws if the result is wrong.
   int operations = 1;  // Times are reported for one of these.
+};
+
+template <typename Session>
+struct CaseFor {
+  std::string_view name;
+  Workload (*prepare)(Session&);
+  std::string_view group = "kernel";
+};
+
+// The sizes and the data of one case.
+class Inputs {
+ public:
+  explicit Inputs(bool is_large) : is_large_(is_large) {}
+
+  int size(int small, int large) const { return is_large_ ? large : small; }
+
+  // The same data on every driver: whole numbers in [low, high], or reals in [low, high).
+  template <typename T>
+  std::vector<T> random(size_t count, double low, double high) {
+    const double span = high - low + (std::is_integral_v<T> ? 1 : 0);
+    std::vector<T> values(count);
+    for (T& value : values) {
+      random_state_ = random_state_ * 6364136223846793005 + 1442695040888963407;
+      value = static_cast<T>(low + span * 0x1p-32 * static_cast<uint32_t>(random_state_ >> 32));
+    }
+    return values;
+  }
+
+ protected:
+  void restart_random() { random_state_ = 1; }
+
+ private:
+  bool is_large_;
+  uint64_t random_state_ = 1;
 };
 
 inline Action in_order(std::vector<Action> steps) {
@@ -37,9 +73,8 @@ double sum(int first, int end, auto term) {
 
 // Checks that `actual[i]` is within `tolerance` of `expected(i)`, for the elements at both ends and
 // an even sample of the rest, and that no element is a NaN. For reals above one, it is relative.
-template <typename T>
-Action expect(const Session& session, const Array<T>& actual, double tolerance,
-              const auto& expected) {
+template <template <typename> class Array, typename T>
+Action expect(const auto& session, const Array<T>& actual, double tolerance, const auto& expected) {
   return [=, &session] {
     const std::vector<T>& values = session.read(actual);
     const int count = values.size();
@@ -61,8 +96,8 @@ Action expect(const Session& session, const Array<T>& actual, double tolerance,
 }
 
 // Checks every element. `expected` is called once, at the first check.
-template <typename T>
-Action expect_all(const Session& session, const Array<T>& actual, const auto& expected) {
+template <template <typename> class Array, typename T>
+Action expect_all(const auto& session, const Array<T>& actual, const auto& expected) {
   return [=, &session, wanted = std::vector<T>()]() mutable {
     if (wanted.empty()) wanted = expected();
     const std::vector<T>& values = session.read(actual);

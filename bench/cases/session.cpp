@@ -1,4 +1,4 @@
-#include "harness/session.hpp"
+#include "cases/session.hpp"
 
 #include <map>
 #include <stdexcept>
@@ -40,10 +40,10 @@ std::string kernel_source(std::string_view name) {
 }
 
 Session::Session(const Settings& settings)
-    : device(find_device(settings.device)),
+    : Inputs(settings.large),
+      device(find_device(settings.device)),
       context(device),
-      queue(context, device),
-      is_large_(settings.large) {}
+      queue(context, device) {}
 
 cl::Program Session::build(const std::string& source) const {
   cl::Program program(context, source);
@@ -56,7 +56,7 @@ cl::Program Session::build(const std::string& source) const {
 }
 
 void Session::begin_case() {
-  random_state_ = 1;
+  restart_random();
   outputs_.clear();
 }
 

@@ -23,7 +23,7 @@ struct Request {
   bool serves = false;
 };
 
-void declare_options(CLI::App& app, Request& request) {
+void declare_options(CLI::App& app, const Suite& suite, Request& request) {
   Settings& settings = request.settings;
   app.add_option("filter", request.filter, "Run the cases whose GROUP/NAME contains this regex");
   app.add_flag("--list", request.lists, "List the cases");
@@ -32,9 +32,13 @@ void declare_options(CLI::App& app, Request& request) {
       ->capture_default_str();
   app.add_option("--size", request.size, "Default: small on a CPU, large on a GPU")
       ->check(CLI::IsMember({"small", "large"}));
-  app.add_option("--peers", request.peers, "A folder of conda environments, each with a driver")
-      ->check(CLI::ExistingDirectory);
-  app.add_option("--driver", request.drivers, "NAME=LIBRARY: one more driver")
+  if (suite.is_opencl) {
+    app.add_option("--peers", request.peers, "A folder of conda environments, each with a driver")
+        ->check(CLI::ExistingDirectory);
+  }
+  app.add_option("--driver", request.drivers,
+                 suite.is_opencl ? "NAME=LIBRARY: one more driver"
+                                 : "NAME=PROGRAM: this benchmark, built against another library")
       ->allow_extra_args(false);
   app.add_option("--env", request.variables, "NAME:VARIABLE=VALUE: a variable for one driver")
       ->allow_extra_args(false);
@@ -61,15 +65,16 @@ std::pair<std::string, std::string> split(const std::string& text, char separato
   return {text.substr(0, place), text.substr(place + 1)};
 }
 
-std::vector<Driver> list_drivers(const Request& request) {
+std::vector<Driver> list_drivers(const Suite& suite, const Request& request) {
   std::vector<Driver> drivers;
   if (!request.omits_plait) {
     const fs::path prefix = fs::canonical("/proc/self/exe").parent_path().parent_path();
-    drivers.push_back({"plait", prefix / "lib/libplait-opencl.so"});
+    drivers.push_back({"plait", suite.is_opencl ? prefix / "lib/libplait-opencl.so" : ""});
   }
-  for (const std::string& driver : request.drivers) {
-    const auto [name, library] = split(driver, '=');
-    drivers.push_back({name, library});
+  for (const std::string& text : request.drivers) {
+    const auto [name, path] = split(text, '=');
+    Driver& driver = drivers.emplace_back(Driver{name});
+    (suite.is_opencl ? driver.library : driver.program) = path;
   }
   if (!request.peers.empty()) std::ranges::move(find_peers(request.peers), back_inserter(drivers));
   if (drivers.empty()) throw std::runtime_error("There is no driver to run.");
@@ -83,30 +88,31 @@ std::vector<Driver> list_drivers(const Request& request) {
   return drivers;
 }
 
-std::string full_name(const Case& entry) {
+std::string full_name(const CaseName& entry) {
   return std::string(entry.group) + '/' + std::string(entry.name);
 }
 
-int run(const Request& request, std::vector<std::string> arguments) {
+int run(const Suite& suite, const Request& request, std::vector<std::string> arguments) {
   if (request.serves) {
-    serve_parent(respond_in_process(request.settings));
+    serve_parent(suite.respond(request.settings));
     return 0;
   }
-  std::vector<Case> cases = all_cases();
+  std::vector<CaseName> cases = suite.cases;
   const std::regex filter(request.filter);
-  std::erase_if(cases, [&](const Case& it) { return !std::regex_search(full_name(it), filter); });
+  std::erase_if(cases,
+                [&](const CaseName& it) { return !std::regex_search(full_name(it), filter); });
   if (cases.empty()) throw std::runtime_error("No case matches '" + request.filter + "'.");
   if (request.lists) {
-    for (const Case& entry : cases) std::puts(full_name(entry).c_str());
+    for (const CaseName& entry : cases) std::puts(full_name(entry).c_str());
     return 0;
   }
 
   std::vector<Contestant> contestants;
   if (request.in_process) {
-    contestants.push_back({"driver", respond_in_process(request.settings)});
+    contestants.push_back({"driver", suite.respond(request.settings)});
   } else {
     arguments.insert(arguments.begin() + 1, "--serve");
-    for (const Driver& driver : list_drivers(request)) {
+    for (const Driver& driver : list_drivers(suite, request)) {
       contestants.push_back({driver.name, respond_in_child(driver, arguments)});
     }
   }
@@ -114,18 +120,18 @@ int run(const Request& request, std::vector<std::string> arguments) {
 }
 
 }  // namespace
-}  // namespace plait::bench
 
-int main(int argc, char** argv) try {
-  plait::bench::Request request;
-  CLI::App app(
-      "Runs the same checked cases on OpenCL drivers, and compares the first with the rest.");
-  declare_options(app, request);
+int run_suite(const Suite& suite, int argc, char** argv) try {
+  Request request;
+  CLI::App app(suite.description);
+  declare_options(app, suite, request);
   CLI11_PARSE(app, argc, argv);
   request.settings.large =
       request.size.empty() ? request.settings.device == "gpu" : request.size == "large";
-  return run(request, {argv, argv + argc});
+  return run(suite, request, {argv, argv + argc});
 } catch (const std::exception& error) {
   std::fprintf(stderr, "plait-bench: %s\n", error.what());
   return 2;
 }
+
+}  // namespace plait::bench
