@@ -14,6 +14,7 @@ option(PLAIT_BUILD_BENCH "Build the benchmarks and examples" OFF)
 
 include(cmake/Settings.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/VulkanCompileShader.cmake)
 
 add_subdirectory(src)
 include(cmake/Install.cmake)

@@ -22,10 +22,22 @@ write_basic_package_version_file(to_install/plait-config-version.cmake
 
 install(TARGETS plait-opencl LIBRARY DESTINATION lib)
 install(TARGETS plait_opencl_api EXPORT plait)
-install(DIRECTORY DESTINATION include)
+install(DIRECTORY include/ DESTINATION include)
 install(EXPORT plait NAMESPACE plait:: FILE plait-targets.cmake DESTINATION lib/cmake/plait)
 install(FILES ${CMAKE_CURRENT_LIST_DIR}/plait-config.cmake
   ${PROJECT_BINARY_DIR}/to_install/plait-config-version.cmake DESTINATION lib/cmake/plait)
 install(FILES ${PROJECT_BINARY_DIR}/to_install/plait.icd DESTINATION etc/OpenCL/vendors)
 install(FILES ${PROJECT_BINARY_DIR}/lib/pkgconfig/plait-opencl.pc DESTINATION lib/pkgconfig)
 install(FILES LICENSE NOTICE DESTINATION share/doc/plait)
+
+# The package `kompute`, which has the version of the API that it provides.
+configure_file(${CMAKE_CURRENT_LIST_DIR}/plait-kompute.pc.in to_install/plait-kompute.pc @ONLY)
+write_basic_package_version_file(to_install/kompute-config-version.cmake
+  VERSION 0.9.0 COMPATIBILITY SameMajorVersion)
+install(TARGETS plait-kompute plait_cli EXPORT kompute
+  LIBRARY DESTINATION lib RUNTIME DESTINATION bin)
+install(EXPORT kompute NAMESPACE kompute:: FILE kompute-targets.cmake DESTINATION lib/cmake/kompute)
+install(FILES ${CMAKE_CURRENT_LIST_DIR}/kompute-config.cmake
+  ${CMAKE_CURRENT_LIST_DIR}/VulkanCompileShader.cmake
+  ${PROJECT_BINARY_DIR}/to_install/kompute-config-version.cmake DESTINATION lib/cmake/kompute)
+install(FILES ${PROJECT_BINARY_DIR}/to_install/plait-kompute.pc DESTINATION lib/pkgconfig)
