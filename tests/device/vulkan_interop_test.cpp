@@ -119,6 +119,18 @@ TEST_P(VulkanInterop, ManyBuffersShareAllocationsWithoutOverlap) {
   }
 }
 
+TEST_P(VulkanInterop, ImagesReuseTheRoomOfFreedOnes) {
+  std::vector<std::pair<Bytes, std::unique_ptr<Memory>>> images(7);
+  for (uint32_t i = 0; i < 100; ++i) {
+    auto& [pixels, image] = images[i * i % 11 % images.size()];
+    if (image) EXPECT_TRUE(contents(*stream, *image) == pixels) << i;
+    image.reset();
+    image = device().allocate_image({1 + i * 37 % 200, 1 + i * 53 % 100, 1});
+    pixels = random_bytes(image->size());
+    run(*stream, upload(pixels, *image));
+  }
+}
+
 TEST(VulkanDiscovery, ListsADriverForTheCpuOnlyOnRequest) {
   const backend::Discovery none;
   EXPECT_EQ(backend::discover_shader_only_devices("vulkan", none).devices.size(),

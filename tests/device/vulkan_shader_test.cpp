@@ -61,13 +61,13 @@ TEST_P(VulkanShaders, NewerSpirvIsRegroupedToo) {
 }
 
 TEST_P(VulkanShaders, GroupsOfOneStayApartWhereThatShows) {
-  for (const std::string body :
-       {"shared uint own; void main() { own = ID; barrier(); data[ID] = own; }",
-        "void main() { data[ID] = subgroupAdd(ID); }"}) {
-    TestShader shader(device(),
-                      "#extension GL_KHR_shader_subgroup_arithmetic : require\n"
-                      "#define ID gl_GlobalInvocationID.x\n" +
-                          data_and_value + body);
+  const std::string head =
+      "#extension GL_KHR_shader_subgroup_arithmetic : require\n"
+      "#define ID gl_GlobalInvocationID.x\n" +
+      data_and_value;
+  for (const char* body : {"shared uint own; void main() { own = ID; barrier(); data[ID] = own; }",
+                           "void main() { data[ID] = subgroupAdd(ID); }"}) {
+    TestShader shader(device(), head + body);
     Words expected(5000);
     std::iota(expected.begin(), expected.end(), 0);
     const auto data = zeros(expected.size());
