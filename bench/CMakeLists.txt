@@ -29,3 +29,5 @@ target_compile_definitions(plait-bench PRIVATE CL_HPP_ENABLE_EXCEPTIONS
 target_link_libraries(plait-bench PRIVATE OpenCL::OpenCL plait_bench_harness)
 target_precompile_headers(plait-bench PRIVATE
   <CL/opencl.hpp> <fmt/format.h> <algorithm> <cmath> <filesystem> <functional> <numeric>)
+
+add_subdirectory(kompute)
