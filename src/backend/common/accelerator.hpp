@@ -14,6 +14,8 @@ class Accelerator : public Interface {
   virtual std::unique_ptr<Memory> allocate_staging(uint64_t size) = 0;
   // Whether the GPU can reach the memory behind a plain pointer.
   virtual bool is_pinned(const Place& /*place*/, const Size3& /*extent*/) { return false; }
+  // Whether the driver copies from one pinned buffer to another without blocking its caller.
+  virtual bool copies_between_pinned() const { return false; }
   virtual bool is_copied_whole(const Memory& /*memory*/) const { return false; }
   virtual bool can_record(Route route) const { return route == Route::Device; }
   // Null if the steps are better issued one by one.

@@ -29,8 +29,12 @@ void plan_copy(Accelerator& gpu, const Copy& copy, const std::function<void(cons
   };
   const uint64_t bytes = volume(copy.extent);
   if (bytes == 0) return emit_as(Route::Device, copy);
-  // The driver would block on a copy between two places on the host.
-  if (to_host && is_on_host(copy.from.memory)) return emit_as(Route::Host, copy);
+  if (to_host && is_on_host(copy.from.memory)) {
+    // The host is quicker at the copy itself, but must first wait for the GPU.
+    const bool stays_in_line = gpu.copies_between_pinned() && is_brief(copy.extent) &&
+                               copy.from.memory != nullptr && copy.to.memory != nullptr;
+    return emit_as(stays_in_line ? Route::Device : Route::Host, copy);
+  }
   const Place& near = to_host ? copy.to : copy.from;
   if (near.memory != nullptr || gpu.is_pinned(near, copy.extent)) {
     return emit_as(Route::Device, copy);

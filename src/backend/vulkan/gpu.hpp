@@ -21,6 +21,7 @@ class Gpu final : public Accelerator {
   std::unique_ptr<Memory> allocate_staging(uint64_t size) override {
     return pinned_.allocate(size);
   }
+  bool copies_between_pinned() const override { return true; }
   bool is_copied_whole(const Memory& memory) const override {
     return resource_of(memory).image != nullptr;
   }
