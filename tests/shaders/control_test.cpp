@@ -46,6 +46,19 @@ TEST_P(Control, WorkItemsPartAndMeet) {
             }));
 }
 
+TEST_P(Control, StridedLoopsTakeEachElementOnce) {
+  for (const uint32_t count : {96, 97, 127, 20}) {
+    Words out(32);
+    run(R"(layout(local_size_x = 32) in; BUFFER(0, uint, a); BUFFER(1, uint, o);
+           layout(push_constant) uniform Push { uint count; };
+           void main() {
+             for (uint i = gl_LocalInvocationIndex; i < count; i += 32) o[ID] += a[i];
+           })",
+        1, {Words(200, 1), out, count});
+    EXPECT_EQ(out, tabulate(32, [&](uint32_t id) { return (count + 31 - id) / 32; }));
+  }
+}
+
 TEST_P(Control, PrivateArraysAreIndexedAtRunTime) {
   Words out(50);
   run(R"(layout(local_size_x = 25) in; BUFFER(0, uint, o);

@@ -113,7 +113,7 @@ class Functions : public ShaderTest {
 
 TEST_P(Functions, OfFloats) {
   check(of_any_width, "32", 2e-6);
-  check(transcendental, "32", 4e-6);
+  check(transcendental, "32", 1e-5);
 }
 
 TEST_P(Functions, OfHalves) {
@@ -127,7 +127,7 @@ TEST_P(Functions, OfDoubles) {
 }
 
 TEST_P(Functions, OfMatricesAndSpecialValues) {
-  check(special, "32", 2e-6, R"(
+  check(special, "32", 1e-5, R"(
       spirv_instruction(set = "GLSL.std.450", id = 79) float nmin(float x, float y);
       spirv_instruction(set = "GLSL.std.450", id = 80) float nmax(float x, float y);
       spirv_instruction(set = "GLSL.std.450", id = 81) float nclamp(float x, float l, float h);

@@ -99,6 +99,15 @@ TEST_P(Robustness, LoopsMayRunOffEitherEnd) {
   }
 }
 
+// Only the last work-item's last turn is outside, and the loop's bound comes from a buffer.
+TEST_P(Robustness, ALoopThatEndsOnePastTheEndReadsZeroThere) {
+  Words out(32);
+  run(R"(layout(local_size_x = 32) in; BUFFER(0, uint, a); BUFFER(1, uint, count); BUFFER(2, uint, o);
+         void main() { for (uint i = 0; i < count[0]; ++i) o[ID] += a[ID + i]; })",
+      1, {in, Words{70}, out});
+  EXPECT_EQ(out, tabulate(32, [](uint32_t id) { return 70 * id + 2485 - (id == 31 ? 101 : 0); }));
+}
+
 TEST_P(Robustness, ALoopStopsWritingAtTheEnd) {
   Words out(150);
   run(R"(layout(local_size_x = 16) in; BUFFER(0, uint, o);

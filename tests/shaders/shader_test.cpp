@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "compiler/nvptx/ptx.hpp"
 #include "compiler/shader.hpp"
 
 namespace plait::test {
@@ -60,6 +61,11 @@ std::string ShaderTest::run(const std::string& source, Size3 groups,
   const Grid grid =
       make_grid({groups[0] * local[0], groups[1] * local[1], groups[2] * local[2]}, local);
   KernelRunner runner(device(), module);
+  // Even with no GPU here, each shader must compile for one.
+  if (GetParam().name == "oracle") {
+    EXPECT_THAT(compiler::nvptx::generate_ptx(*module, 0, runner.facts, {}).text,
+                testing::HasSubstr(".entry"));
+  }
 
   const std::vector<Bytes> before = contents_of(arguments);
   runner.run("main", grid, arguments);

@@ -313,7 +313,11 @@ class TileLoop {
       if (&function != &entry_ && !function.isDeclaration()) function.eraseFromParent();
     }
     for (CallInst* call : instructions_of<CallInst>(entry_)) {
-      if (const auto asked = as_query(*call)) replace_and_erase(*call, answer(*asked));
+      if (const auto asked = as_query(*call)) {
+        replace_and_erase(*call, answer(*asked));
+      } else if (is_unanimous(*call)) {
+        replace_and_erase(*call, call->getArgOperand(0));  // Its region stayed scalar.
+      }
     }
     for (const auto& [variable, address] : local_variables_) {
       convertUsersOfConstantsToInstructions({variable});

@@ -10,6 +10,7 @@ namespace {
 
 constexpr llvm::StringLiteral prefix = "__plait_";
 constexpr llvm::StringLiteral barrier_name = "__plait_barrier";
+constexpr llvm::StringLiteral unanimous_name = "__plait_unanimous";
 constexpr std::array<llvm::StringLiteral, 3> axis_suffixes{"_x", "_y", "_z"};
 // In the order of Query.
 constexpr std::array<llvm::StringLiteral, 9> query_names{
@@ -35,8 +36,9 @@ llvm::StringRef callee_name(const llvm::Value& value) {
 }
 
 void annotate(llvm::Function& function) {
-  const bool is_collective =
-      function.getName() == barrier_name || llvm::is_contained(sub_group_names, function.getName());
+  const bool is_collective = function.getName() == barrier_name ||
+                             function.getName() == unanimous_name ||
+                             llvm::is_contained(sub_group_names, function.getName());
   if (!is_collective && !parse_query(function.getName())) return;
   function.setAttributes({});
   function.setDoesNotThrow();
@@ -82,6 +84,17 @@ bool is_barrier(const llvm::Value& value) {
 
 llvm::CallInst* create_barrier(llvm::IRBuilderBase& builder) {
   return create_call(builder, barrier_name, builder.getVoidTy());
+}
+
+bool is_unanimous(const llvm::Value& value) {
+  return callee_name(value) == unanimous_name;
+}
+
+llvm::CallInst* create_unanimous(llvm::IRBuilderBase& builder, llvm::Value* condition) {
+  llvm::FunctionCallee callee = builder.GetInsertBlock()->getModule()->getOrInsertFunction(
+      unanimous_name, builder.getInt1Ty(), builder.getInt1Ty());
+  annotate(*llvm::cast<llvm::Function>(callee.getCallee()));
+  return builder.CreateCall(callee, condition);
 }
 
 std::optional<SubGroupOperation> as_sub_group_operation(const llvm::Value& value) {

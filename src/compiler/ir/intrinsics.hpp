@@ -42,6 +42,11 @@ llvm::CallInst* create_query(llvm::IRBuilderBase& builder, Query query, unsigned
 bool is_barrier(const llvm::Value& value);
 llvm::CallInst* create_barrier(llvm::IRBuilderBase& builder);
 
+// `i1 __plait_unanimous(i1)`, for the CPU: whether the argument is true for all the work-items that
+// happen to run side by side. It chooses between two pieces of code that give the same results.
+bool is_unanimous(const llvm::Value& value);
+llvm::CallInst* create_unanimous(llvm::IRBuilderBase& builder, llvm::Value* condition);
+
 // A sub-group is a run of work-items with consecutive linear local ids; a group's last may be
 // short. These act among those of a sub-group that reach them together. All else is built on them.
 enum class SubGroupOperation {

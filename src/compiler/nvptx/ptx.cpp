@@ -69,7 +69,10 @@ Optimized optimize(Context& context, const Module& module, size_t kernel, const 
   const bool merges = should_merge_groups(function, info, facts);
   if (uses_sub_groups(function)) {
     steps.run_llvm("simplify-loops", "function(lower-switch,loop-simplify)");
-    steps.run("sub-groups", [&] { lower_sub_groups(function); });
+    steps.run("sub-groups", [&] {
+      lower_sub_groups(function,
+                       info.required_local_size ? info.required_local_size : facts.local_size);
+    });
   }
   steps.run("entry", [&] { entry = &make_entry(function, info, facts, merges); });
   steps.run("fences", [&] { fence_ordered_atomics(*entry); });

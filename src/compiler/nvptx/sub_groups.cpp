@@ -4,6 +4,7 @@
 #include <llvm/IR/IntrinsicsNVPTX.h>
 
 #include "compiler/ir/intrinsics.hpp"
+#include "compiler/nvptx/partings.hpp"
 #include "compiler/passes/kernel_ir.hpp"
 
 namespace plait::compiler::nvptx {
@@ -20,8 +21,12 @@ Value* vote(IRBuilderBase& builder, Value* members, Value* condition) {
 // come.
 class Members {
  public:
-  explicit Members(Function& kernel)
-      : dominators_(kernel), post_dominators_(kernel), loops_(dominators_) {}
+  Members(Function& kernel, bool has_whole_warps)
+      : dominators_(kernel),
+        post_dominators_(kernel),
+        loops_(dominators_),
+        partings_(find_partings(kernel)),
+        has_whole_warps_(has_whole_warps) {}
 
   Value* of(BasicBlock* block) {
     if (Value* known = members_.lookup(block)) return known;
@@ -32,8 +37,12 @@ class Members {
  private:
   Value* find(BasicBlock* block) {
     IRBuilder<> builder(block, block->getFirstInsertionPt());
-    // Threads that have exited, or were never there, do not count.
-    if (block->isEntryBlock()) return builder.getInt32(-1);
+    if (block->isEntryBlock()) {
+      Value* all = builder.getInt32(-1);
+      builder.SetInsertPoint(block->getFirstNonPHIOrDbgOrAlloca());
+      return has_whole_warps_ ? all : vote(builder, all, builder.getTrue());
+    }
+    if (BasicBlock* same = dominator_if_none_part(block)) return of(same);
     if (loops_.isLoopHeader(block) && loops_.getLoopFor(block)->isLoopSimplifyForm()) {
       PHINode* phi = PHINode::Create(builder.getInt32Ty(), 2, "members", block->begin());
       members_[block] = phi;
@@ -50,11 +59,26 @@ class Members {
     Value* members = of(from);
     IRBuilder<> builder(from->getTerminator());
     const auto* branch = dyn_cast<BranchInst>(from->getTerminator());
+    if (!partings_.contains(from) || from->getUniqueSuccessor() != nullptr) return members;
     if (branch == nullptr) return builder.CreateIntrinsic(Intrinsic::nvvm_activemask, {});
-    if (from->getUniqueSuccessor() != nullptr) return members;
     Value* condition = branch->getCondition();
     return vote(builder, members,
                 branch->getSuccessor(0) == to ? condition : builder.CreateNot(condition));
+  }
+
+  // The nearest block on every way here, if threads part nowhere between it and here.
+  BasicBlock* dominator_if_none_part(BasicBlock* block) const {
+    if (!dominators_.isReachableFromEntry(block)) return nullptr;
+    BasicBlock* dominator = dominators_.getNode(block)->getIDom()->getBlock();
+    SmallSetVector<BasicBlock*, 16> between(from_range, predecessors(block));
+    for (size_t index = 0; index < between.size(); ++index) {
+      BasicBlock* earlier = between[index];
+      if (partings_.contains(earlier)) return nullptr;
+      if (earlier != dominator) between.insert_range(predecessors(earlier));
+    }
+    // Threads leave a loop in different turns even by a branch on which those in it agree.
+    const Loop* left = loops_.getLoopFor(dominator);
+    return left == nullptr || left->contains(block) ? dominator : nullptr;
   }
 
   // An earlier block from which every thread comes here, once and in the same iteration.
@@ -78,23 +102,27 @@ class Members {
   DominatorTree dominators_;
   PostDominatorTree post_dominators_;
   LoopInfo loops_;
+  SmallPtrSet<const BasicBlock*, 16> partings_;
+  bool has_whole_warps_;
   DenseMap<BasicBlock*, Value*> members_;
 };
 
 }  // namespace
 
-void lower_sub_groups(Function& kernel) {
-  Members members(kernel);
+void lower_sub_groups(Function& kernel, const std::optional<Size3>& local_size) {
+  Members members(kernel, local_size && volume(*local_size) % gpu_sub_group_size == 0);
   for (CallInst* call : instructions_of<CallInst>(kernel)) {
     const std::optional<SubGroupOperation> operation = as_sub_group_operation(*call);
     if (!operation) continue;
     Value* present = members.of(call->getParent());
     IRBuilder<> builder(call);
     switch (*operation) {
-      case SubGroupOperation::Ballot:
+      case SubGroupOperation::Ballot: {
+        Value* votes = builder.CreateIsNotNull(call->getArgOperand(0));
         replace_and_erase(*call,
-                          vote(builder, present, builder.CreateIsNotNull(call->getArgOperand(0))));
+                          votes == builder.getTrue() ? present : vote(builder, present, votes));
         break;
+      }
       case SubGroupOperation::Shuffle:
         replace_and_erase(
             *call, builder.CreateIntrinsic(Intrinsic::nvvm_shfl_sync_idx_i32,

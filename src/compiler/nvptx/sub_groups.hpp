@@ -2,9 +2,11 @@
 
 #include <llvm/IR/Function.h>
 
+#include "device/module.hpp"
+
 namespace plait::compiler::nvptx {
 
 // Turns sub-group operations into warp instructions.
-void lower_sub_groups(llvm::Function& kernel);
+void lower_sub_groups(llvm::Function& kernel, const std::optional<Size3>& local_size);
 
 }  // namespace plait::compiler::nvptx

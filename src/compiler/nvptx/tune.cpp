@@ -1,11 +1,9 @@
 #include "compiler/nvptx/tune.hpp"
 
-#include <llvm/Analysis/AssumptionCache.h>
-#include <llvm/Analysis/ScalarEvolution.h>
-#include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
 
 #include "compiler/ir/intrinsics.hpp"
+#include "compiler/ir/loop_analyses.hpp"
 #include "compiler/passes/kernel_ir.hpp"
 
 namespace plait::compiler::nvptx {
@@ -100,13 +98,9 @@ void prepare_variables(llvm::Module& module) {
 }
 
 void request_unrolling(llvm::Function& entry) {
-  llvm::DominatorTree dominators(entry);
-  llvm::LoopInfo loops(dominators);
-  const llvm::TargetLibraryInfoImpl no_library(entry.getParent()->getTargetTriple());
-  llvm::TargetLibraryInfo library(no_library);
-  llvm::AssumptionCache assumptions(entry);
-  llvm::ScalarEvolution evolution(entry, library, assumptions, dominators, loops);
-  for (llvm::Loop* loop : loops) request_unrolling(*loop, loops, evolution);
+  LoopAnalyses analyses(entry);
+  for (llvm::Loop* loop : analyses.loops)
+    request_unrolling(*loop, analyses.loops, analyses.evolution);
 }
 
 void fence_ordered_atomics(llvm::Function& entry) {

@@ -1,11 +1,16 @@
 #include "compiler/passes/lower_kernel.hpp"
 
+#include <llvm/Transforms/Utils/LoopUtils.h>
+
 #include "compiler/builtins/library.hpp"
 #include "compiler/ir/intrinsics.hpp"
+#include "compiler/ir/loop_analyses.hpp"
 #include "compiler/ir/pass_runner.hpp"
 #include "compiler/passes/apply_facts.hpp"
 #include "compiler/passes/bitcode.hpp"
+#include "compiler/passes/count_turns.hpp"
 #include "compiler/passes/extract_kernel.hpp"
+#include "compiler/passes/hoist_checks.hpp"
 #include "compiler/passes/kernel_ir.hpp"
 #include "compiler/passes/lower_printf.hpp"
 #include "compiler/passes/remap_types.hpp"
@@ -51,6 +56,31 @@ void settle_sub_group_size(llvm::Function& kernel, const TargetTraits& traits) {
   }
 }
 
+// A shader's requests to unroll are meant for a GPU. On a CPU they mostly cost compile time, unless
+// they turn a private array into registers.
+void drop_needless_unrolling(llvm::Function& kernel) {
+  const llvm::LoopInfo loops{llvm::DominatorTree(kernel)};
+  for (const llvm::Loop* loop : loops.getLoopsInPreorder()) {
+    if (llvm::hasUnrollTransformation(loop) == llvm::TM_ForcedByUser &&
+        !uses_private_memory(*loop)) {
+      loop->setLoopID(nullptr);
+    }
+  }
+}
+
+void improve_shader_loops(PassRunner& steps, llvm::Function& kernel, const TargetTraits& traits) {
+  // A loop's own bound may come from a buffer, and is known only once that check has gone.
+  for (int round = 0; round < 2; ++round) {
+    steps.run_llvm("shape-loops", "function(loop-mssa(licm,loop-rotate,licm))");
+    steps.run("count-turns", [&] { count_turns(kernel); });
+    bool changed = false;
+    steps.run("hoist-checks", [&] { changed = hoist_checks(kernel, traits); });
+    if (!changed) break;
+    steps.run_llvm("tidy", "function(simplifycfg,early-cse<memssa>)");
+  }
+  if (!traits.is_nvptx) steps.run("unrolling", [&] { drop_needless_unrolling(kernel); });
+}
+
 }  // namespace
 
 LoweredKernel lower_kernel(Context& context, const Module& module, size_t kernel,
@@ -91,6 +121,7 @@ LoweredKernel lower_kernel(Context& context, const Module& module, size_t kernel
     }
   }
   steps.run("aliasing", [&] { describe_aliasing(*function, info, facts); });
+  if (info.shader) improve_shader_loops(steps, *function, traits);
 
   context.throw_errors(ErrorKind::Internal);
   return {std::move(ir), function};

@@ -85,7 +85,11 @@ Value* settle_division(llvm::IRBuilderBase& builder, Instruction& division,
     return builder.CreateFMul(dividend, builder.CreateFDiv(one, divisor));
   }
   if (!approximates) return nullptr;
-  return call_per_lane(builder, llvm::Intrinsic::nvvm_div_full, {dividend, divisor});
+  // Vulkan asks nothing of denormals, or of a divisor beyond 2^126.
+  return call_per_lane(builder,
+                       division.hasApproxFunc() ? llvm::Intrinsic::nvvm_div_approx_ftz_f
+                                                : llvm::Intrinsic::nvvm_div_full,
+                       {dividend, divisor});
 }
 
 Value* settle_intrinsic(llvm::IRBuilderBase& builder, llvm::IntrinsicInst& call,
@@ -122,6 +126,12 @@ Value* fuse_sum(llvm::IRBuilderBase& builder, Instruction& sum) {
   return nullptr;
 }
 
+// A CPU has no fused operation on halves, and would call a library to get one exactly.
+bool may_fuse(const Instruction& sum, const TargetTraits& traits) {
+  return traits.has_fma && sum.hasAllowContract() &&
+         (traits.is_nvptx || !sum.getType()->getScalarType()->isHalfTy());
+}
+
 Value* settle(Instruction& operation, const TargetTraits& traits) {
   llvm::IRBuilder<> builder(&operation);
   builder.setFastMathFlags(operation.getFastMathFlags());
@@ -130,8 +140,7 @@ Value* settle(Instruction& operation, const TargetTraits& traits) {
       return settle_division(builder, operation, traits);
     case Instruction::FAdd:
     case Instruction::FSub:
-      return traits.has_fma && operation.hasAllowContract() ? fuse_sum(builder, operation)
-                                                            : nullptr;
+      return may_fuse(operation, traits) ? fuse_sum(builder, operation) : nullptr;
     default:
       auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(&operation);
       return call != nullptr ? settle_intrinsic(builder, *call, traits) : nullptr;

@@ -3,11 +3,9 @@
 #include <cmath>
 
 #include <llvm/ADT/PostOrderIterator.h>
-#include <llvm/Analysis/AssumptionCache.h>
 #include <llvm/Analysis/CFG.h>
-#include <llvm/Analysis/ScalarEvolution.h>
-#include <llvm/Analysis/TargetLibraryInfo.h>
-#include <llvm/IR/Module.h>
+
+#include "compiler/ir/loop_analyses.hpp"
 
 namespace plait::compiler::cpu {
 
@@ -57,21 +55,17 @@ double ControlFlow::frequency(const BasicBlock* block) const {
 }
 
 std::optional<uint64_t> bound_instructions(Function& function) {
-  DominatorTree dominators(function);
-  LoopInfo loops(dominators);
+  LoopAnalyses analyses(function);
+  const LoopInfo& loops = analyses.loops;
   ReversePostOrderTraversal<Function*> order(&function);
   if (containsIrreducibleCFG<BasicBlock*>(order, loops)) return std::nullopt;
-  const TargetLibraryInfoImpl known_functions(function.getParent()->getTargetTriple());
-  TargetLibraryInfo library(known_functions);
-  AssumptionCache assumptions(function);
-  ScalarEvolution evolution(function, library, assumptions, dominators, loops);
 
   constexpr uint64_t as_good_as_unbounded = uint64_t{1} << 30;
   uint64_t total = 0;
   for (BasicBlock* block : order) {
     uint64_t count = block->size();
     for (Loop* loop = loops.getLoopFor(block); loop != nullptr; loop = loop->getParentLoop()) {
-      count *= evolution.getSmallConstantMaxTripCount(loop);
+      count *= analyses.evolution.getSmallConstantMaxTripCount(loop);
       if (count == 0 || count > as_good_as_unbounded) return std::nullopt;
     }
     total += count;

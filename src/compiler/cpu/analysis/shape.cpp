@@ -253,7 +253,10 @@ Shape Shape::merge(const Shape& other) const {
 }
 
 bool runs_per_item(const Instruction& instruction) {
-  if (isa<FenceInst>(instruction) || as_sub_group_operation(instruction)) return false;
+  if (isa<FenceInst>(instruction) || as_sub_group_operation(instruction) ||
+      is_unanimous(instruction)) {
+    return false;
+  }
   return instruction.isAtomic() || instruction.isVolatile() ||
          (isa<CallInst>(instruction) && instruction.mayHaveSideEffects());
 }
@@ -264,6 +267,7 @@ Shape derive_shape(const Instruction& instruction, unsigned lanes, ShapeOf shape
                           !shape_of(instruction.getOperand(1)).is_lane_uniform();
     return permutes ? Shape::varying(true) : Shape{.by_row = true};
   }
+  if (is_unanimous(instruction)) return {};
   if (isa<AllocaInst>(instruction) || runs_per_item(instruction)) return Shape::varying(true);
   bool by_row = false;
   bool uniform = true;

@@ -61,6 +61,11 @@ void widen(LaneValues& values, Instruction& instruction, const Mask& mask) {
   if (const auto operation = as_sub_group_operation(instruction)) {
     return widen_sub_group(values, cast<CallInst>(instruction), *operation, mask.rows.front());
   }
+  if (is_unanimous(instruction)) {
+    const Mask against =
+        mask.where(values.builder, values.condition(instruction.getOperand(0)), false);
+    return values.set_first(&instruction, 0, values.builder.CreateNot(against.any(values.builder)));
+  }
   const unsigned rows = values.rows_of(&instruction);
   for (unsigned row = 0; row < rows; ++row) {
     Value* on = rows > 1 ? mask.rows[row] : mask.merged(values.builder);

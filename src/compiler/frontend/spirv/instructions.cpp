@@ -8,13 +8,10 @@
 namespace plait::compiler::spirv {
 namespace {
 
-// A CPU has no fused operation on halves, and would call a library to get one exactly.
-llvm::FastMathFlags allowed_flags(const Binary& binary, const Instruction& instruction,
-                                  const Type& type) {
-  const bool is_half = type.scalar != nullptr && type.scalar->isHalfTy();
+llvm::FastMathFlags allowed_flags(const Binary& binary, const Instruction& instruction) {
   llvm::FastMathFlags flags;
-  flags.setAllowContract(!is_half &&
-                         !binary.decoration(instruction.result, spv::DecorationNoContraction));
+  flags.setAllowContract(!binary.decoration(instruction.result, spv::DecorationNoContraction));
+  flags.setApproxFunc(!llvm::is_contained(binary.capabilities(), spv::CapabilityDenormPreserve));
   return flags;
 }
 
@@ -41,7 +38,7 @@ Scalars translate_operation(Frame& frame, const Instruction& instruction) {
   const Operation operation{frame.shader.builder, instruction.opcode, type, instruction.operands,
                             find};
   const llvm::IRBuilderBase::FastMathFlagGuard restore(operation.builder);
-  operation.builder.setFastMathFlags(allowed_flags(binary, instruction, type));
+  operation.builder.setFastMathFlags(allowed_flags(binary, instruction));
 
   if (instruction.is_print) {
     const Instruction& format = binary[instruction[2]];

@@ -99,8 +99,7 @@ class Reflection {
     for (const auto& [place, variables] : descriptors)
       add_resource(place.first, place.second, variables);
     shader_.push_offset = kernel_.argument_bytes;
-    if (push_constants != nullptr)
-      add_push_constants({&declarations_.pointee(*push_constants), true});
+    if (push_constants != nullptr) add_push_constants(*push_constants);
     kernel_.shader = std::move(shader_);
     return {std::move(kernel_), std::move(buffers_)};
   }
@@ -136,7 +135,8 @@ class Reflection {
     return name.empty() ? binary_.name(binary_[variable.type][1]) : name;
   }
 
-  void add_push_constants(const Layout& block) {
+  void add_push_constants(const Instruction& variable) {
+    const Layout block{&declarations_.pointee(variable), true};
     if (block.extent() > most_push_bytes) {
       fail(ErrorKind::Unsupported,
            "The shader has {} bytes of push constants, and the limit is {}.", block.extent(),
@@ -147,7 +147,13 @@ class Reflection {
     for (uint32_t at = 0; at < shader_.push_bytes; at += word_bytes) {
       append(kernel_, {.size = word_bytes, .name = fmt::format("push_{}", at)});
     }
-    mark_integers(block, 0, std::span(kernel_.parameters).subspan(first));
+    const std::span words = std::span(kernel_.parameters).subspan(first);
+    mark_integers(block, 0, words);
+    // Kompute's push constants are floats by default, so that is how sizes often come.
+    for (const Instruction* chain : usage_.floats_as_integers) {
+      if ((*chain)[0] != variable.result || chain->operands.size() != 2) continue;
+      words[block.offset_of(declarations_.integer((*chain)[1])) / word_bytes].is_integer = true;
+    }
   }
 
   static void mark_integers(const Layout& layout, uint64_t offset, std::span<Parameter> words) {

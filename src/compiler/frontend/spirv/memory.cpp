@@ -1,5 +1,7 @@
 #include "compiler/frontend/spirv/memory.hpp"
 
+#include <llvm/IR/MDBuilder.h>
+
 #include "base/error.hpp"
 #include "compiler/frontend/spirv/interface.hpp"
 #include "compiler/frontend/spirv/operation.hpp"
@@ -186,11 +188,12 @@ Scalar Memory::is_in_bounds(const Pointer& pointer) {
   return builder_.CreateAnd(builder_.CreateICmpULT(sum, limit), fits);
 }
 
-Scalars Memory::only_if(Scalar condition, llvm::function_ref<Scalars()> code) {
+Scalars Memory::only_if(Scalar condition, llvm::function_ref<Scalars()> code,
+                        llvm::MDNode* weights) {
   llvm::BasicBlock* before = builder_.GetInsertBlock();
   auto* inside = llvm::BasicBlock::Create(builder_.getContext(), "", before->getParent());
   auto* after = llvm::BasicBlock::Create(builder_.getContext(), "", before->getParent());
-  builder_.CreateCondBr(condition, inside, after);
+  builder_.CreateCondBr(condition, inside, after, weights);
   builder_.SetInsertPoint(inside);
   Scalars results = code();
   inside = builder_.GetInsertBlock();
@@ -207,7 +210,10 @@ Scalars Memory::only_if(Scalar condition, llvm::function_ref<Scalars()> code) {
 
 Scalars Memory::guard(const Pointer& pointer, Access access) {
   const auto emit = [&] { return access(address(pointer), known_alignment(pointer)); };
-  return pointer.bounds == Bounds::Checked ? only_if(is_in_bounds(pointer), emit) : emit();
+  if (pointer.bounds != Bounds::Checked) return emit();
+  // The weights mark it as a check, for hoist_checks.
+  return only_if(is_in_bounds(pointer), emit,
+                 llvm::MDBuilder(builder_.getContext()).createLikelyBranchWeights());
 }
 
 Scalars Memory::load(const Pointer& from) {

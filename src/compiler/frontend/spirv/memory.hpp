@@ -68,7 +68,8 @@ class Memory {
   Scalars guard(const Pointer& pointer, Access access);
 
   // Emits `code` under a condition, likewise.
-  Scalars only_if(llvm::Value* condition, llvm::function_ref<Scalars()> code);
+  Scalars only_if(llvm::Value* condition, llvm::function_ref<Scalars()> code,
+                  llvm::MDNode* weights = nullptr);
 
  private:
   llvm::Value* clamp(llvm::Value* index, uint64_t length);

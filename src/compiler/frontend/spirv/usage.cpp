@@ -33,6 +33,16 @@ bool only_reads(const Instruction& instruction, size_t operand) {
       instruction.opcode);
 }
 
+const Instruction* chain_to_converted_float(const Binary& binary, const Instruction& instruction) {
+  if (instruction.opcode != spv::OpConvertFToU && instruction.opcode != spv::OpConvertFToS) {
+    return nullptr;
+  }
+  const Instruction& load = binary[instruction[0]];
+  if (load.opcode != spv::OpLoad) return nullptr;
+  const Instruction& chain = binary[load[0]];
+  return chain.opcode == spv::OpAccessChain && chain.operands.size() > 1 ? &chain : nullptr;
+}
+
 }  // namespace
 
 Usage find_usage(const Binary& binary) {
@@ -51,6 +61,9 @@ Usage find_usage(const Binary& binary) {
   Usage usage;
   for (const Instruction* instruction : reachable) {
     usage.prints |= instruction->is_print;
+    if (const Instruction* chain = chain_to_converted_float(binary, *instruction)) {
+      usage.floats_as_integers.push_back(chain);
+    }
     for (const auto [operand, id] : llvm::enumerate(instruction->ids)) {
       const Id variable = variable_behind.lookup(id);
       if (variable == 0) continue;
