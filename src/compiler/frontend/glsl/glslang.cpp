@@ -68,8 +68,8 @@ class Includer final : public glslang::TShader::Includer {
   std::deque<IncludeResult> results_;
 };
 
-std::string preamble_for(const GlslOptions& options) {
-  std::string text = "#extension GL_GOOGLE_include_directive : enable\n";
+std::string preamble_for(const GlslOptions& options, bool is_plain) {
+  std::string text = is_plain ? "" : "#extension GL_GOOGLE_include_directive : enable\n";
   for (const std::string& define : options.defines) {
     if (define.find_first_of("\r\n") != std::string::npos || define.ends_with('\\')) {
       fail(ErrorKind::InvalidOptions, "The macro definition '{}' is not one whole line.", define);
@@ -96,7 +96,11 @@ std::vector<uint32_t> compile_glsl(const SourceFile& source, const GlslOptions& 
   std::call_once(once, glslang::InitializeProcess);
 
   const std::string text = clean(source.text);
-  const std::string preamble = preamble_for(options);
+  // Without these directives, the result is word for word that of `glslangValidator -V`.
+  const bool is_plain = text.find("extension") == std::string::npos &&
+                        text.find("include") == std::string::npos &&
+                        text.find("pragma") == std::string::npos;
+  const std::string preamble = preamble_for(options, is_plain);
   const char* start = text.data();
   const int length = static_cast<int>(text.size());
   const char* name = source.name.c_str();
@@ -104,10 +108,12 @@ std::vector<uint32_t> compile_glsl(const SourceFile& source, const GlslOptions& 
   glslang::TShader shader(EShLangCompute);
   shader.setStringsWithLengthsAndNames(&start, &length, &name, 1);
   shader.setPreamble(preamble.c_str());
-  // The oldest Vulkan that has sub-groups, since the result may go to any driver.
+  // The oldest Vulkan that will do, since the result may go to any driver. Sub-groups need 1.1.
   shader.setEnvInput(glslang::EShSourceGlsl, EShLangCompute, glslang::EShClientVulkan, 100);
-  shader.setEnvClient(glslang::EShClientVulkan, glslang::EShTargetVulkan_1_1);
-  shader.setEnvTarget(glslang::EShTargetSpv, glslang::EShTargetSpv_1_3);
+  shader.setEnvClient(glslang::EShClientVulkan,
+                      is_plain ? glslang::EShTargetVulkan_1_0 : glslang::EShTargetVulkan_1_1);
+  shader.setEnvTarget(glslang::EShTargetSpv,
+                      is_plain ? glslang::EShTargetSpv_1_0 : glslang::EShTargetSpv_1_3);
 
   const auto rules = static_cast<EShMessages>(EShMsgSpvRules | EShMsgVulkanRules);
   const TBuiltInResource limits = widest_limits();
