@@ -21,6 +21,7 @@ namespace plait::backend::vulkan {
   X(vkBindImageMemory)                        \
   X(vkCmdBindDescriptorSets)                  \
   X(vkCmdBindPipeline)                        \
+  X(vkCmdClearColorImage)                     \
   X(vkCmdCopyBuffer)                          \
   X(vkCmdCopyBufferToImage)                   \
   X(vkCmdCopyImage)                           \

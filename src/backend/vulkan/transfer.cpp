@@ -34,6 +34,15 @@ void copy_image(VkCommandBuffer commands, const Copy& copy) {
   }
 }
 
+void clear_image(VkCommandBuffer commands, VkImage image, ByteView pattern) {
+  if (std::ranges::max(pattern) != std::byte{0}) {
+    fail(ErrorKind::InvalidArgument, "An image can be filled only with zeros.");
+  }
+  const VkClearColorValue zeros{};
+  const VkImageSubresourceRange whole{VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, 1};
+  vk().vkCmdClearColorImage(commands, image, layout, &zeros, 1, &whole);
+}
+
 }  // namespace
 
 void record_barrier(VkCommandBuffer commands) {
@@ -61,6 +70,10 @@ void record_copy(VkCommandBuffer commands, const Copy& copy) {
 // Vulkan fills only with one aligned word. Any other pattern is copied from a tile of it.
 std::unique_ptr<Memory> record_fill(VkCommandBuffer commands, const Fill& fill,
                                     MemoryPool& pinned) {
+  if (VkImage image = resource_of(*fill.memory).image.get()) {
+    clear_image(commands, image, fill.pattern);
+    return nullptr;
+  }
   VkBuffer buffer = resource_of(*fill.memory).buffer.get();
   const FillPattern pattern(fill.pattern);
   if (uint32_t word = 0;
