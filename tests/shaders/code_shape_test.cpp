@@ -52,11 +52,27 @@ TEST(ShaderCode, ALoopHasACopyWithNoChecks) {
 }
 
 TEST(ShaderCode, AStridedLoopOfKnownLengthIsUnrolled) {
-  const std::string code = ptx(R"(
-      layout(local_size_x = 128) in; shared float list[1024]; BUFFER(0, float, o);
-      void main() { for (uint i = gl_LocalInvocationIndex; i < 1024; i += 128) list[i] = ID; })")
-                               .text;
-  EXPECT_EQ(count(code, "st.shared"), 8);
+  for (const int end : {2048, 2000}) {
+    const std::string code = ptx(fmt::format(R"(
+        layout(local_size_x = 128) in; shared float list[2048];
+        void main() {{ for (uint i = gl_LocalInvocationIndex; i < {}; i += 128) list[i] = ID; }})",
+                                             end))
+                                 .text;
+    EXPECT_EQ(count(code, "st.shared"), 16) << end;
+  }
+}
+
+TEST(ShaderCode, ShortRowsAreMergedWhereLoadsRunAlongThem) {
+  const auto merges = [](const std::string& index) {
+    return ptx(R"(layout(local_size_x = 8, local_size_y = 8) in; BUFFER(0, float, a);
+                  void main() {
+                    const uint x = ID, y = gl_GlobalInvocationID.y;
+                    for (uint k = 0; k < 100; ++k) a[y * 512 + x] += a[)" +
+               index + "]; }")
+        .merges_groups;
+  };
+  EXPECT_TRUE(merges("(y + k) * 512 + x"));
+  EXPECT_FALSE(merges("(x + k) * 512 + y"));
 }
 
 TEST(ShaderCode, WholeWarpsReduceWithoutVotes) {

@@ -59,6 +59,21 @@ TEST_P(Control, StridedLoopsTakeEachElementOnce) {
   }
 }
 
+// On a GPU these groups are merged into blocks of another shape.
+TEST_P(Control, GroupsWithShortRowsKeepTheirIds) {
+  Words out(size_t{40} * 24);
+  run(R"(layout(local_size_x = 8, local_size_y = 8) in; BUFFER(0, uint, a); BUFFER(1, uint, o);
+         void main() {
+           const uint at = gl_GlobalInvocationID.y * 40 + ID;
+           o[at] = gl_LocalInvocationIndex + 100 * gl_WorkGroupID.x + 1000 * gl_WorkGroupID.y;
+           for (uint k = 0; k < 5; ++k) o[at] += a[at + k];
+         })",
+      {5, 3, 1}, {Words(1000, 10000), out});
+  EXPECT_EQ(out, tabulate(out.size(), [](uint32_t at) {
+              return at / 40 % 8 * 8 + at % 8 + at % 40 / 8 * 100 + at / 320 * 1000 + 50000;
+            }));
+}
+
 TEST_P(Control, PrivateArraysAreIndexedAtRunTime) {
   Words out(50);
   run(R"(layout(local_size_x = 25) in; BUFFER(0, uint, o);

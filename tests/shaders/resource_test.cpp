@@ -139,6 +139,15 @@ TEST_P(Resources, SpecializationSetsTheLocalSizeAndArrays) {
   EXPECT_EQ(out, tabulate(48, [](uint32_t at) { return at / 24 * 24 + 23 - at % 24; }));
 }
 
+TEST_P(Resources, SpecializationMayEmptyAnArray) {
+  specialize(0, 0U);
+  Words out(1);
+  run(R"(layout(constant_id = 0) const uint count = 4; shared uint list[count]; BUFFER(0, uint, o);
+         void main() { o[0] = 7; for (uint i = 0; i < count; ++i) o[0] += list[i]; })",
+      1, {out});
+  EXPECT_EQ(out[0], 7);
+}
+
 TEST_P(Resources, DeviceAddressesAreFollowed) {
   // Only a kernel can tell where memory is. This one makes three nodes, and then their address.
   const auto linker = compiler::build_opencl({"link.cl", R"(

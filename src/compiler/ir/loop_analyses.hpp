@@ -28,6 +28,12 @@ struct LoopAnalyses {
   llvm::ScalarEvolution evolution;
 };
 
+inline size_t instruction_count(const llvm::Loop& loop) {
+  size_t count = 0;
+  for (const llvm::BasicBlock* block : loop.blocks()) count += block->size();
+  return count;
+}
+
 // Such memory turns into registers only if every loop over it is unrolled.
 inline bool uses_private_memory(const llvm::Loop& loop) {
   return llvm::any_of(loop.blocks(), [](const llvm::BasicBlock* block) {

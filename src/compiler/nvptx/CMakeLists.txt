@@ -1,1 +1,1 @@
-target_sources(plait_compiler PRIVATE entry.cpp partings.cpp ptx.cpp sub_groups.cpp tune.cpp)
+target_sources(plait_compiler PRIVATE entry.cpp merging.cpp partings.cpp ptx.cpp sub_groups.cpp tune.cpp)

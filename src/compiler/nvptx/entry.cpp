@@ -239,21 +239,6 @@ llvm::Use* approximated_operand(llvm::IntrinsicInst& call) {
 
 }  // namespace
 
-bool should_merge_groups(const llvm::Function& function, const KernelInfo& kernel,
-                         const LaunchFacts& facts) {
-  // Below two warps, the limit on blocks keeps a multiprocessor from filling. Inline PTX may ask
-  // for the thread's own ids.
-  constexpr uint64_t smallest_efficient_group = 64;
-  const std::optional<Size3> size =
-      kernel.required_local_size ? kernel.required_local_size : facts.local_size;
-  const auto is_inline_ptx = [](const llvm::Instruction& instruction) {
-    const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
-    return call != nullptr && call->isInlineAsm();
-  };
-  return size && volume(*size) < smallest_efficient_group && !cooperates(function) &&
-         llvm::none_of(llvm::instructions(function), is_inline_ptx);
-}
-
 llvm::Function& make_entry(llvm::Function& function, const KernelInfo& kernel,
                            const LaunchFacts& facts, bool merges_groups) {
   LaunchFacts known = facts;

@@ -7,9 +7,6 @@
 
 namespace plait::compiler::nvptx {
 
-bool should_merge_groups(const llvm::Function& function, const KernelInfo& kernel,
-                         const LaunchFacts& facts);
-
 // Moves the body of `function` to the entry, and answers its queries and barriers.
 llvm::Function& make_entry(llvm::Function& function, const KernelInfo& kernel,
                            const LaunchFacts& facts, bool merges_groups);

@@ -4,6 +4,7 @@
 #include "compiler/ir/machine_code.hpp"
 #include "compiler/ir/pass_runner.hpp"
 #include "compiler/nvptx/entry.hpp"
+#include "compiler/nvptx/merging.hpp"
 #include "compiler/nvptx/sub_groups.hpp"
 #include "compiler/nvptx/tune.hpp"
 #include "compiler/passes/lower_kernel.hpp"

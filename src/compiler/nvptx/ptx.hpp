@@ -9,9 +9,9 @@
 // - The grid is the group counts. Where y or z is beyond 65,535, launch the same code several
 //   times, each for a box of groups, and say in `first_group` where that box begins.
 // - Small groups whose work-items do not cooperate would leave most of each warp idle, so they are
-//   merged. A block then has any shape of up to `merged_block_threads`, the grid (and
-//   `first_group`) counts blocks and covers the global size, and threads beyond that size do
-//   nothing.
+//   merged, as are some with short rows. A block then has any shape of up to
+//   `merged_block_threads`, the grid (and `first_group`) counts blocks and covers the global size,
+//   and threads beyond that size do nothing.
 #pragma once
 
 #include <string>

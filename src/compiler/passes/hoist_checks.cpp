@@ -17,20 +17,22 @@ using namespace llvm;
 constexpr const char* keeps_checks = "plait.loop.keeps_checks";
 constexpr size_t largest_loop = 600;  // In instructions.
 
-// It passes if `predicate` holds of `index` and `limit`, which is the same in every turn.
+// It passes if `predicate` holds of `index` and `limit`.
 struct Check {
   BranchInst* branch = nullptr;
   bool passes_if = true;
   Value* index = nullptr;
   Value* limit = nullptr;
   CmpInst::Predicate predicate = CmpInst::ICMP_ULT;
+
+  void drop() const { branch->setCondition(ConstantInt::getBool(branch->getContext(), passes_if)); }
 };
 
-std::optional<Check> as_check(BasicBlock& block, const Loop& loop) {
+std::optional<Check> as_check(BasicBlock& block) {
   auto* branch = dyn_cast<BranchInst>(block.getTerminator());
   uint64_t if_true = 0;
   uint64_t if_false = 0;
-  if (branch == nullptr || !branch->isConditional() || loop.isLoopExiting(&block) ||
+  if (branch == nullptr || !branch->isConditional() ||
       !extractBranchWeights(*branch, if_true, if_false)) {
     return std::nullopt;
   }
@@ -39,22 +41,35 @@ std::optional<Check> as_check(BasicBlock& block, const Loop& loop) {
   const bool passes_if = if_true > if_false;
   Check check{branch, passes_if, comparison->getOperand(0), comparison->getOperand(1),
               passes_if ? comparison->getPredicate() : comparison->getInversePredicate()};
-  if (!loop.isLoopInvariant(check.limit)) {
+  if (ICmpInst::isGT(check.predicate) || ICmpInst::isGE(check.predicate)) {
     std::swap(check.index, check.limit);
     check.predicate = CmpInst::getSwappedPredicate(check.predicate);
   }
-  return loop.isLoopInvariant(check.limit) ? std::optional(check) : std::nullopt;
+  return check;
+}
+
+// LLVM's own propagation of ranges loses track of a value where a loop lies on the way.
+bool drop_needless_checks(Function& kernel, ScalarEvolution& evolution) {
+  bool changed = false;
+  for (BasicBlock& block : kernel) {
+    const std::optional<Check> check = as_check(block);
+    if (check && evolution.isKnownPredicate(check->predicate, evolution.getSCEV(check->index),
+                                            evolution.getSCEV(check->limit))) {
+      check->drop();
+      changed = true;
+    }
+  }
+  return changed;
 }
 
 bool can_copy(const Loop& loop) {
-  size_t size = 0;
-  for (const BasicBlock* block : loop.blocks()) {
-    size += block->size();
-    for (const Instruction& instruction : *block) {
-      if (is_barrier(instruction) || as_sub_group_operation(instruction)) return false;
-    }
-  }
-  return loop.isInnermost() && loop.isLoopSimplifyForm() && size <= largest_loop &&
+  const auto cooperates = [](const BasicBlock* block) {
+    return any_of(*block, [](const Instruction& instruction) {
+      return is_barrier(instruction) || as_sub_group_operation(instruction);
+    });
+  };
+  return loop.isInnermost() && loop.isLoopSimplifyForm() &&
+         instruction_count(loop) <= largest_loop && none_of(loop.blocks(), cooperates) &&
          !uses_private_memory(loop) && !getBooleanLoopAttribute(&loop, keeps_checks);
 }
 
@@ -62,6 +77,7 @@ bool can_copy(const Loop& loop) {
 Value* always_passes(const Check& check, const Loop& loop, ScalarEvolution& evolution) {
   Instruction* before = loop.getLoopPreheader()->getTerminator();
   IRBuilder<> builder(before);
+  if (!loop.isLoopInvariant(check.limit)) return nullptr;
   if (loop.isLoopInvariant(check.index)) {
     return builder.CreateICmp(check.predicate, check.index, check.limit);
   }
@@ -129,7 +145,8 @@ Plan plan_loop(Loop& loop, ScalarEvolution& evolution) {
   IRBuilder<> builder(loop.getLoopPreheader()->getTerminator());
   Plan plan{&loop, builder.getTrue()};
   for (BasicBlock* block : loop.blocks()) {
-    const std::optional<Check> check = as_check(*block, loop);
+    if (loop.isLoopExiting(block)) continue;
+    const std::optional<Check> check = as_check(*block);
     Value* passes = check ? always_passes(*check, loop, evolution) : nullptr;
     if (passes == nullptr || passes == builder.getFalse()) continue;
     // The index may be poison where the loop would not have come to its check.
@@ -143,6 +160,7 @@ Plan plan_loop(Loop& loop, ScalarEvolution& evolution) {
 
 bool hoist_checks(Function& kernel, const TargetTraits& traits) {
   LoopAnalyses analyses(kernel);
+  const bool has_dropped = drop_needless_checks(kernel, analyses.evolution);
   std::vector<Plan> plans;
   for (Loop* loop : analyses.loops.getLoopsInPreorder()) {
     if (!can_copy(*loop)) continue;
@@ -154,12 +172,10 @@ bool hoist_checks(Function& kernel, const TargetTraits& traits) {
     add_fallback(*plan.loop,
                  traits.is_nvptx ? plan.all_pass : create_unanimous(builder, plan.all_pass),
                  analyses);
-    for (const Check& check : plan.checks) {
-      check.branch->setCondition(builder.getInt1(check.passes_if));
-    }
+    for (const Check& check : plan.checks) check.drop();
     analyses.dominators.recalculate(kernel);
   }
-  return !plans.empty();
+  return has_dropped || !plans.empty();
 }
 
 }  // namespace plait::compiler

@@ -72,7 +72,7 @@ void improve_shader_loops(PassRunner& steps, llvm::Function& kernel, const Targe
   // A loop's own bound may come from a buffer, and is known only once that check has gone.
   for (int round = 0; round < 2; ++round) {
     steps.run_llvm("shape-loops", "function(loop-mssa(licm,loop-rotate,licm))");
-    steps.run("count-turns", [&] { count_turns(kernel); });
+    steps.run("count-turns", [&] { count_turns(kernel, traits); });
     bool changed = false;
     steps.run("hoist-checks", [&] { changed = hoist_checks(kernel, traits); });
     if (!changed) break;

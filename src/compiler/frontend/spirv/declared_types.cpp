@@ -1,4 +1,3 @@
-#include "base/error.hpp"
 #include "compiler/frontend/spirv/declarations.hpp"
 
 namespace plait::compiler::spirv {
@@ -49,11 +48,9 @@ Type Declarations::make_type(const Instruction& declaration) {
     case spv::OpTypeMatrix:
       return make_sequence(declaration, Kind::Matrix, declaration[1]);
     case spv::OpTypeArray:
-      if (integer(declaration[1]) == 0) {
-        fail(ErrorKind::InvalidArgument,
-             "The specialization constants give an array of the shader the length 0.");
-      }
-      return make_sequence(declaration, Kind::Array, integer(declaration[1]));
+      // A specialization may leave no elements in an array that it has no use for.
+      return make_sequence(declaration, Kind::Array,
+                           std::max<uint64_t>(integer(declaration[1]), 1));
     case spv::OpTypeRuntimeArray:
       return make_sequence(declaration, Kind::Array, 0);
     case spv::OpTypeStruct:
