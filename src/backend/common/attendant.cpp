@@ -17,8 +17,8 @@ constexpr auto napping_time = 50ms;
 }  // namespace
 
 std::chrono::nanoseconds Backoff::pause() const {
-  const std::chrono::nanoseconds waited = Clock::now() - start_;
-  return waited < patience_ ? 0ns : std::min(waited / time_waited_per_pause, longest_pause);
+  const std::chrono::nanoseconds time = waited();
+  return time < patience_ ? 0ns : std::min(time / time_waited_per_pause, longest_pause);
 }
 
 Attendant::~Attendant() {

@@ -15,6 +15,7 @@ class Backoff {
   explicit Backoff(std::chrono::nanoseconds patience) : patience_(patience) {}
 
   void restart() { start_ = Clock::now(); }
+  std::chrono::nanoseconds waited() const { return Clock::now() - start_; }
   // Zero while the loop should spin.
   std::chrono::nanoseconds pause() const;
 

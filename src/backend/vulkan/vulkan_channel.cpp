@@ -8,6 +8,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::chrono::nanoseconds longest_wait = 100ms;
+constexpr auto longest_yielding = 100us;
 
 }  // namespace
 
@@ -75,11 +76,11 @@ Fence VulkanChannel::oldest_fence() const {
   return waits_for_device ? in_flight_.front().fence : nullptr;
 }
 
-// Polling is quicker than being woken, unless the driver needs this processor for the work itself.
+// Polling is quicker than being woken, but a driver for the CPU needs this processor for the work.
 void VulkanChannel::pause(const Backoff& backoff, Clock::time_point deadline) {
-  const bool polls =
-      backoff.pause() == 0ns && gpu_.context().adapter().info.kind == DeviceKind::Gpu;
-  const Fence fence = polls ? nullptr : oldest_fence();
+  const bool is_cpu = gpu_.context().adapter().info.kind == DeviceKind::Cpu;
+  if (is_cpu && backoff.waited() < longest_yielding) return std::this_thread::yield();
+  const Fence fence = !is_cpu && backoff.pause() == 0ns ? nullptr : oldest_fence();
   if (!fence) return Channel::pause(backoff, deadline);
   VkFence handle = fence->get();
   const std::chrono::nanoseconds timeout = std::clamp(deadline - Clock::now(), 0ns, longest_wait);
