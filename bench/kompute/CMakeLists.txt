@@ -18,7 +18,7 @@ file(GLOB shaders CONFIGURE_DEPENDS shaders/*.comp)
 set(includes "")
 foreach(path ${shaders})
   cmake_path(GET path STEM name)
-  add_custom_command(OUTPUT ${name}.inc DEPENDS ${path}
+  add_custom_command(OUTPUT ${name}.inc DEPENDS ${path} ${plait_tool}
     COMMAND ${plait_tool} compile ${path} --emit header --namespace plait::bench -o ${name}.inc)
   list(APPEND headers ${name}.inc)
   string(APPEND includes "#include \"${name}.inc\"\n")
