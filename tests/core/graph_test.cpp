@@ -1,5 +1,6 @@
 #include "core/graph.hpp"
 
+#include "compiler/shader.hpp"
 #include "core/core_test.hpp"
 
 namespace plait::test {
@@ -63,6 +64,27 @@ TEST_F(GraphTest, IsPreparedAgainForABetterVariant) {
   }));
   EXPECT_TRUE(gpu.dispatches().back().local_size);
   EXPECT_THAT(read(*on_gpu, buffer), Each(runs));
+}
+
+TEST_F(GraphTest, ShadersFirstCodeAssumesDisjointBuffersOnlyWhereTheyAre) {
+  const std::vector<uint32_t> spirv = compiler::compile_glsl({"add.comp", R"(#version 450
+      layout(local_size_x = 8) in;
+      layout(binding = 0) buffer A { int a[]; };
+      layout(binding = 1) buffer B { int b[]; };
+      void main() { b[gl_GlobalInvocationID.x] = a[gl_GlobalInvocationID.x] + b.length(); })"});
+  const auto module = compiler::build_shader(spirv, {}, compiler::ShaderUse::Compile);
+  core::Kernel kernel({core::Program(gpu, module, core::VariantMode::Never).find_kernel("main")});
+  const BufferPtr first = zeroed();
+  const BufferPtr second = zeroed();
+  kernel.set_buffer(1, second);
+  for (const BufferPtr& source : {first, second}) {
+    kernel.set_buffer(0, source);
+    graph.launch(kernel, line);
+  }
+  graph.run();
+  EXPECT_THAT(read(*on_gpu, second), Each(2 * count));
+  EXPECT_TRUE(gpu.dispatches().at(0).disjoint_buffers);
+  EXPECT_EQ(gpu.dispatches().at(1), LaunchFacts{.small = true});
 }
 
 TEST_F(GraphTest, ReplayInFlightOutlivesItsGraph) {

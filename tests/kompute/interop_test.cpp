@@ -73,6 +73,7 @@ TEST_P(OnVulkan, BorrowedDeviceRunsAndIsLeftClean) {
   const auto device = std::make_shared<vk::Device>(physical->createDevice({{}, 1, &queues}));
   const auto queue = std::make_shared<vk::Queue>(device->getQueue(0, 0));
 
+  kp::Manager outlives_device(instance, physical, device, queue, 0);
   std::shared_ptr<kp::TensorT<float>> tensor;
   {
     kp::Manager without_queue(instance, physical, device);
@@ -85,7 +86,7 @@ TEST_P(OnVulkan, BorrowedDeviceRunsAndIsLeftClean) {
     const auto steps = std::make_shared<kp::Sequence>(physical, device, queue, 0);
     steps->eval<kp::OpSyncDevice>({tensor})->eval<kp::OpAlgoDispatch>(algorithm)->eval()->eval();
     const auto copy = std::make_shared<kp::TensorT<float>>(physical, device, 2, Types::eHost);
-    kp::Manager(instance, physical, device, queue, 0).sequence()->eval<kp::OpCopy>({tensor, copy});
+    outlives_device.sequence()->eval<kp::OpCopy>({tensor, copy});
     EXPECT_THAT(copy->vector(), ElementsAre(1333, 2333));
   }
   tensor->destroy();

@@ -206,7 +206,7 @@ TEST_P(Sequences, OperationThatThrowsLeavesNoCommands) {
 // As programs for either version of Kompute write one.
 template <typename Element>
 struct AppendSeven : OpAlgoDispatch {
-  AppendSeven(std::vector<std::shared_ptr<Element>> list,
+  AppendSeven(const std::vector<std::shared_ptr<Element>>& list,
               const std::shared_ptr<kp::Algorithm>& algorithm)
       : OpAlgoDispatch(algorithm) {
     algorithm->rebuild(list, append_digit(), {}, {}, Floats{7});

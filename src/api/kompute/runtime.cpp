@@ -11,11 +11,18 @@ namespace {
 
 namespace vulkan = backend::vulkan;
 
-class Runtime final : public abi::Runtime {
+void check_queue_index(uint32_t queue, size_t queues) {
+  if (queue < queues) return;
+  fail(
+      ErrorKind::InvalidArgument,
+      "The queue index is {}, but the manager has {} queue(s): one for each of its family indices.",
+      queue, queues);
+}
+
+class OpenedRuntime final : public abi::Runtime {
  public:
-  Runtime(std::shared_ptr<Hardware> hardware, std::span<const uint32_t> driver_queues,
-          VkInstance borrowed_instance = VK_NULL_HANDLE)
-      : hardware_(std::move(hardware)), borrowed_instance_(borrowed_instance) {
+  OpenedRuntime(std::shared_ptr<Hardware> hardware, std::span<const uint32_t> driver_queues)
+      : hardware_(std::move(hardware)) {
     for (const uint32_t index : driver_queues) queues_.push_back(hardware_->queue(index));
   }
 
@@ -24,17 +31,7 @@ class Runtime final : public abi::Runtime {
   }
 
   std::unique_ptr<abi::Commands> make_commands(uint32_t queue, uint32_t timed_operations) override {
-    if (queues_.empty()) {
-      fail(ErrorKind::InvalidArgument,
-           "A sequence on the program's own device needs a queue: pass one, and its family index, "
-           "to the constructor of the manager or of the sequence.");
-    }
-    if (queue >= queues_.size()) {
-      fail(ErrorKind::InvalidArgument,
-           "The queue index is {}, but the manager has {} queue(s): one for each of its family "
-           "indices.",
-           queue, queues_.size());
-    }
+    check_queue_index(queue, queues_.size());
     return std::make_unique<Commands>(hardware_, queues_[queue], timed_operations);
   }
 
@@ -45,7 +42,6 @@ class Runtime final : public abi::Runtime {
   }
 
   VkInstance instance(bool accepts_stand_ins) const override {
-    if (borrowed_instance_ != VK_NULL_HANDLE) return borrowed_instance_;
     if (hardware_->is_vulkan()) return vulkan::handles_of(hardware_->device()).instance;
     if (accepts_stand_ins && are_stand_ins_safe()) return stand_in_instance();
     fail(ErrorKind::Unsupported,
@@ -56,7 +52,6 @@ class Runtime final : public abi::Runtime {
 
  private:
   const std::shared_ptr<Hardware> hardware_;
-  VkInstance borrowed_instance_;
   std::vector<std::shared_ptr<core::Queue>> queues_;
 };
 
@@ -72,18 +67,51 @@ Device& find_device(uint32_t index) {
        core::shader_devices().size(), reasons);
 }
 
-// All objects on one device of the program's share one Hardware, for as long as any exists.
-std::shared_ptr<Hardware> borrow_hardware(const vulkan::DeviceHandles& handles) {
-  static std::mutex mutex;
-  static auto& borrowed = *new std::map<VkDevice, std::weak_ptr<Hardware>>;
-  const std::scoped_lock lock(mutex);
-  std::erase_if(borrowed, [](const auto& entry) { return entry.second.expired(); });
-  std::shared_ptr<Hardware> hardware = borrowed[handles.device].lock();
-  if (!hardware) {
-    borrowed[handles.device] = hardware = std::make_shared<Hardware>(vulkan::borrow(handles));
+// A program may destroy its device before the manager, so this holds nothing that the device made.
+class BorrowedRuntime final : public abi::Runtime {
+ public:
+  BorrowedRuntime(vulkan::DeviceHandles handles, const vulkan::QueueHandle& queue)
+      : handles_(std::move(handles)), queue_(queue) {}
+
+  std::shared_ptr<abi::Storage> make_storage(const abi::Layout& layout) override {
+    return std::make_shared<Storage>(hardware(), layout);
   }
-  return hardware;
-}
+
+  std::unique_ptr<abi::Commands> make_commands(uint32_t queue, uint32_t timed_operations) override {
+    if (queue_.queue == VK_NULL_HANDLE) {
+      fail(ErrorKind::InvalidArgument,
+           "A sequence on the program's own device needs a queue: pass one, and its family index, "
+           "to the constructor of the manager or of the sequence.");
+    }
+    check_queue_index(queue, 1);
+    const std::shared_ptr<Hardware> shared = hardware();
+    return std::make_unique<Commands>(
+        shared, shared->queue(vulkan::add_queue(shared->device(), queue_)), timed_operations);
+  }
+
+  void describe(VkPhysicalDeviceProperties& properties) const override {
+    properties = vulkan::properties_of(hardware()->device());
+  }
+
+  VkInstance instance(bool /*accepts_stand_ins*/) const override { return handles_.instance; }
+
+ private:
+  // All objects on one device share it, for as long as any of them exists.
+  std::shared_ptr<Hardware> hardware() const {
+    static std::mutex mutex;
+    static auto& borrowed = *new std::map<VkDevice, std::weak_ptr<Hardware>>;
+    const std::scoped_lock lock(mutex);
+    std::erase_if(borrowed, [](const auto& entry) { return entry.second.expired(); });
+    std::shared_ptr<Hardware> found = borrowed[handles_.device].lock();
+    if (!found) {
+      borrowed[handles_.device] = found = std::make_shared<Hardware>(vulkan::borrow(handles_));
+    }
+    return found;
+  }
+
+  const vulkan::DeviceHandles handles_;
+  const vulkan::QueueHandle queue_;
+};
 
 }  // namespace
 }  // namespace plait::kompute
@@ -107,7 +135,7 @@ std::shared_ptr<Runtime> open_runtime(uint32_t device, const std::vector<uint32_
         backend::vulkan::open_again(hardware->device(), families, extensions));
     std::iota(queues.begin(), queues.end(), 0);
   }
-  return std::make_shared<kompute::Runtime>(std::move(hardware), queues);
+  return std::make_shared<kompute::OpenedRuntime>(std::move(hardware), queues);
 }
 
 std::shared_ptr<Runtime> borrow_runtime(VkInstance instance, VkPhysicalDevice physical_device,
@@ -117,13 +145,9 @@ std::shared_ptr<Runtime> borrow_runtime(VkInstance instance, VkPhysicalDevice ph
     fail(ErrorKind::InvalidArgument,
          "To be borrowed, the physical device and the device must both be Vulkan's own handles.");
   }
-  std::shared_ptr<Hardware> hardware =
-      kompute::borrow_hardware({instance, physical_device, device});
-  std::vector<uint32_t> queues;
-  if (queue != VK_NULL_HANDLE) {
-    queues.push_back(backend::vulkan::add_queue(hardware->device(), {queue, family}));
-  }
-  return std::make_shared<kompute::Runtime>(std::move(hardware), queues, instance);
+  return std::make_shared<kompute::BorrowedRuntime>(
+      backend::vulkan::DeviceHandles{instance, physical_device, device},
+      backend::vulkan::QueueHandle{queue, family});
 }
 
 }  // namespace kp::detail
