@@ -56,13 +56,16 @@ void settle_sub_group_size(llvm::Function& kernel, const TargetTraits& traits) {
   }
 }
 
-// A shader's requests to unroll are meant for a GPU. On a CPU they mostly cost compile time, unless
-// they turn a private array into registers.
-void drop_needless_unrolling(llvm::Function& kernel) {
-  const llvm::LoopInfo loops{llvm::DominatorTree(kernel)};
-  for (const llvm::Loop* loop : loops.getLoopsInPreorder()) {
-    if (llvm::hasUnrollTransformation(loop) == llvm::TM_ForcedByUser &&
-        !uses_private_memory(*loop)) {
+// A shader's requests to unroll are meant for a GPU, and even there a long one only costs compile
+// time, unless it turns a private array into registers.
+void drop_needless_unrolling(llvm::Function& kernel, const TargetTraits& traits) {
+  constexpr uint64_t most_instructions = 4000;
+  LoopAnalyses analyses(kernel);
+  for (const llvm::Loop* loop : analyses.loops.getLoopsInPreorder()) {
+    if (llvm::hasUnrollTransformation(loop) != llvm::TM_ForcedByUser) continue;
+    const uint64_t unrolled =
+        instruction_count(*loop) * analyses.evolution.getSmallConstantMaxTripCount(loop);
+    if ((!traits.is_nvptx || unrolled > most_instructions) && !uses_private_memory(*loop)) {
       loop->setLoopID(nullptr);
     }
   }
@@ -78,7 +81,7 @@ void improve_shader_loops(PassRunner& steps, llvm::Function& kernel, const Targe
     if (!changed) break;
     steps.run_llvm("tidy", "function(simplifycfg,early-cse<memssa>)");
   }
-  if (!traits.is_nvptx) steps.run("unrolling", [&] { drop_needless_unrolling(kernel); });
+  steps.run("unrolling", [&] { drop_needless_unrolling(kernel, traits); });
 }
 
 }  // namespace
