@@ -41,7 +41,8 @@ void describe_buffer(Launch& launch, const Parameter& hidden, const Kernel& kern
   if (hidden.role == ParameterRole::BufferSize) {
     std::ranges::copy(object_bytes(buffer ? buffer->size() : 0), slot);
   } else if (buffer && buffer->storage().options().image) {
-    std::ranges::copy(object_bytes(*buffer->storage().options().image), slot);
+    const ByteView shape = object_bytes(*buffer->storage().options().image);
+    std::ranges::copy(shape.subspan(hidden.offset % shape.size(), hidden.size), slot);
   } else {
     fail(ErrorKind::InvalidArgument, "Argument {} ('{}') of the kernel '{}' must be an image.",
          hidden.describes, kernel.parameters()[hidden.describes].name, kernel.info().name);

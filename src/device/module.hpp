@@ -35,7 +35,7 @@ enum class ParameterRole {
   User,
   PrintBuffer,
   BufferSize,  // A 64-bit integer: the bytes bound to the parameter `describes`.
-  ImageShape,  // The ImageShape of the image bound to it.
+  ImageShape,  // Half of its ImageShape, as a 64-bit integer. The whole is aligned to its size.
 };
 
 // Offsets into dynamic local memory and the starts of allocations are multiples of this.

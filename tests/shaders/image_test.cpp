@@ -55,6 +55,14 @@ TEST_P(Images, MissingChannelsAndTexelsHaveDefaults) {
   EXPECT_THAT(out, ElementsAre(8, 0, 0, 1, 0, 0));
 }
 
+TEST_P(Images, BytesAreNotWrittenAsFloats) {
+  std::vector<uint8_t> pixels(16, 1);
+  run(R"(layout(binding = 0, r32f) uniform image2D image;
+         void main() { imageStore(image, ivec2(ID, 0), vec4(2)); })",
+      16, {{pixels, ImageShape{16, 1, 1, ChannelType::Uint8}}});
+  EXPECT_THAT(pixels, testing::Each(1));
+}
+
 TEST_P(Images, AtomicsStayInside) {
   Words pixels(4);
   run(R"(layout(binding = 0, r32ui) uniform uimage2D image;

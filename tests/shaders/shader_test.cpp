@@ -29,8 +29,8 @@ LaunchFacts all_facts(const KernelInfo& kernel, const Grid& grid, Arguments argu
     const Parameter& parameter = kernel.parameters[index];
     if (!parameter.is_integer) continue;
     uint64_t bits = 0;
-    if (parameter.role == ParameterRole::BufferSize) {
-      bits = arguments[parameter.describes].input.size();
+    if (parameter.role != ParameterRole::User) {
+      bits = arguments[parameter.describes].size_for(parameter);
     } else if (index < arguments.size()) {
       std::memcpy(&bits, arguments[index].input.data(), parameter.size);
     }

@@ -1,6 +1,7 @@
 #include "support/kernel_runner.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "backend/backends.hpp"
 #include "backend/cpu/cpu_device.hpp"
@@ -75,6 +76,11 @@ Grid make_line(uint64_t global_size, uint64_t local_size) {
   return make_grid({global_size, 1, 1}, {local_size, 1, 1});
 }
 
+uint64_t KernelArgument::size_for(const Parameter& hidden) const {
+  if (hidden.role == ParameterRole::BufferSize) return input.size();
+  return std::bit_cast<std::array<uint64_t, 2>>(image)[hidden.offset / hidden.size % 2];
+}
+
 KernelRunner::KernelRunner(Device& device, const std::string& source, std::string_view options)
     : device_(device), module_(compiler::build_opencl({"test.cl", source}, options).module) {}
 
@@ -97,12 +103,10 @@ std::string KernelRunner::run(std::string_view kernel, Grid grid,
   for (uint32_t index = 0; index < info->parameters.size(); ++index) {
     const Parameter& parameter = info->parameters[index];
     const auto slot = block.begin() + parameter.offset;
-    if (parameter.role == ParameterRole::BufferSize) {
-      std::ranges::copy(object_bytes(arguments.begin()[parameter.describes].input.size()), slot);
-      continue;
-    }
-    if (parameter.role == ParameterRole::ImageShape) {
-      std::ranges::copy(object_bytes(arguments.begin()[parameter.describes].image), slot);
+    if (parameter.role == ParameterRole::BufferSize ||
+        parameter.role == ParameterRole::ImageShape) {
+      std::ranges::copy(object_bytes(arguments.begin()[parameter.describes].size_for(parameter)),
+                        slot);
       continue;
     }
     const bool prints = parameter.role == ParameterRole::PrintBuffer;

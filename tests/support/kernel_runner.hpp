@@ -49,6 +49,9 @@ struct KernelArgument {
     requires std::is_trivially_copyable_v<T>
   KernelArgument(const T& value) : input(object_bytes(value)) {}
 
+  // The value of a hidden parameter that describes this buffer.
+  uint64_t size_for(const Parameter& hidden) const;
+
   ByteView input;
   std::byte* output = nullptr;
   uint64_t local_bytes = 0;

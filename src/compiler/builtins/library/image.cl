@@ -55,6 +55,11 @@ BUILTIN void __write_texel(uint4 shape, uint x, uint y, global void* image, uint
   WRITE(uchar)
 }
 
+// To a shader that expects floats, an image of narrow integers is empty. That leaves one type.
+BUILTIN uint4 __as_float_image(uint4 shape) {
+  return (uint4)(TYPE <= UINT32 ? WIDTH : 0, HEIGHT, CHANNELS, FLOAT32);
+}
+
 // For atomics, which need one channel of 32 bits. Any other image is empty to them.
 BUILTIN ulong __atomic_image_bytes(uint4 shape) {
   return CHANNELS == 1 && TYPE <= UINT32 ? (ulong)WIDTH * HEIGHT * sizeof(uint) : 0;

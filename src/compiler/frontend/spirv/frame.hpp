@@ -58,6 +58,10 @@ bool translate_access(Frame& frame, const Instruction& instruction);
 bool translate_synchronization(Frame& frame, const Instruction& instruction);
 bool translate_image(Frame& frame, const Instruction& instruction);
 
+// Sets the shape and the size of `image`, from the two parameters that hold its ImageShape.
+void describe_image(Shader& shader, const Instruction& variable, const Scalars& halves,
+                    Pointer& image);
+
 // Gives a variable of any storage class its memory and its first value.
 Pointer create_variable(Shader& shader, const Instruction& variable);
 

@@ -68,6 +68,18 @@ Scalars size(Frame& frame, const Instruction& instruction) {
 
 }  // namespace
 
+void describe_image(Shader& shader, const Instruction& variable, const Scalars& halves,
+                    Pointer& image) {
+  llvm::IRBuilderBase& entry = shader.memory.entry();
+  image.shape = to_vector(entry, reinterpret(entry, halves, entry.getInt32Ty()));
+  const Binary& binary = shader.binary();
+  const Instruction& image_type = binary[binary[variable.type][1]];
+  if (binary[image_type[0]].opcode == spv::OpTypeFloat) {
+    image.shape = call_library(entry, image.shape->getType(), "__as_float_image", {{image.shape}});
+  }
+  image.size = call_library(entry, entry.getInt64Ty(), "__atomic_image_bytes", {{image.shape}});
+}
+
 bool translate_image(Frame& frame, const Instruction& instruction) {
   switch (instruction.opcode) {
     case spv::OpImageRead:

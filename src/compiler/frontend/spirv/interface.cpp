@@ -194,12 +194,18 @@ Interface reflect(Declarations& declarations, const Usage& usage) {
 
 void add_hidden_parameters(KernelInfo& kernel, const Usage& usage) {
   for (const ShaderResource& resource : kernel.shader->resources) {
-    const bool is_image = resource.kind == ResourceKind::StorageImage;
-    append(kernel, {.role = is_image ? ParameterRole::ImageShape : ParameterRole::BufferSize,
-                    .size = static_cast<uint32_t>(is_image ? sizeof(ImageShape) : sizeof(uint64_t)),
-                    .describes = resource.parameter,
-                    .is_integer = !is_image,
-                    .name = kernel.parameters[resource.parameter].name + "_size"});
+    Parameter size{.role = ParameterRole::BufferSize,
+                   .size = sizeof(uint64_t),
+                   .describes = resource.parameter,
+                   .is_integer = true,
+                   .name = kernel.parameters[resource.parameter].name + "_size"};
+    if (resource.kind == ResourceKind::StorageImage) {
+      // In two halves, so that a variant can know the format even if the size keeps changing.
+      size.role = ParameterRole::ImageShape;
+      kernel.argument_bytes = round_up(kernel.argument_bytes, sizeof(ImageShape));
+      append(kernel, size);
+    }
+    append(kernel, size);
   }
   if (!usage.prints) return;
   append(kernel, {.kind = ParameterKind::Buffer,

@@ -66,8 +66,7 @@ constexpr auto capabilities = std::to_array<spv::Capability>({
 
 llvm::Type* type_of(llvm::IRBuilderBase& builder, const Parameter& parameter) {
   if (parameter.kind == ParameterKind::Buffer) return builder.getPtrTy(address_space::global);
-  if (parameter.role != ParameterRole::ImageShape) return builder.getIntNTy(parameter.size * 8);
-  return llvm::FixedVectorType::get(builder.getInt32Ty(), parameter.size / sizeof(uint32_t));
+  return builder.getIntNTy(parameter.size * 8);
 }
 
 // Lowering adds the print buffer itself.

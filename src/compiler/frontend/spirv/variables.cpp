@@ -67,15 +67,16 @@ Pointer bind_resource(Shader& shader, const Instruction& variable, const Type& t
                   .base = shader.kernel.getArg(buffer),
                   .alignment = widest_alignment,
                   .bounds = Pointer::Bounds::Checked};
+  Scalars hidden;
   for (const auto [index, parameter] : llvm::enumerate(shader.interface.kernel.parameters)) {
-    if (parameter.describes != buffer) continue;
-    if (parameter.role == ParameterRole::BufferSize) pointer.size = shader.kernel.getArg(index);
-    if (parameter.role == ParameterRole::ImageShape) pointer.shape = shader.kernel.getArg(index);
+    const bool is_size =
+        parameter.role == ParameterRole::BufferSize || parameter.role == ParameterRole::ImageShape;
+    if (is_size && parameter.describes == buffer) hidden.push_back(shader.kernel.getArg(index));
   }
-  if (pointer.shape != nullptr) {
-    llvm::IRBuilderBase& entry = shader.memory.entry();
-    pointer.size =
-        call_library(entry, entry.getInt64Ty(), "__atomic_image_bytes", {{pointer.shape}});
+  if (type.kind == Type::Kind::Handle) {
+    describe_image(shader, variable, hidden, pointer);
+  } else {
+    pointer.size = hidden.front();
   }
   return pointer;
 }
