@@ -1,3 +1,5 @@
+cmake_policy(VERSION 3.20)
+
 # vulkan_compile_shader(INFILE my_shader.comp OUTFILE my_shader.hpp NAMESPACE shader)
 #
 # Adds a rule that compiles a GLSL compute shader of the current source folder to a header in the
@@ -20,4 +22,25 @@ function(vulkan_compile_shader)
     DEPENDS "${source}" kompute::plait
     COMMENT "Compiling the shader ${arg_INFILE}"
     VERBATIM)
+  cmake_language(EVAL CODE
+    "cmake_language(DEFER CALL _kompute_offer_header [==[${arg_OUTFILE}]==] [==[${header}]==])")
+endfunction()
+
+# Kompute's master branch writes the header into the source folder, so its users list it by its
+# relative name and include it from there. Such targets are given the binary folder instead.
+function(_kompute_offer_header name header)
+  get_directory_property(targets BUILDSYSTEM_TARGETS)
+  foreach(target IN LISTS targets)
+    get_target_property(sources ${target} SOURCES)
+    if(NOT name IN_LIST sources)
+      continue()
+    endif()
+    list(REMOVE_ITEM sources "${name}")
+    set_property(TARGET ${target} PROPERTY SOURCES ${sources} "${header}")
+    foreach(property INCLUDE_DIRECTORIES INTERFACE_INCLUDE_DIRECTORIES)
+      get_property(folders TARGET ${target} PROPERTY ${property})
+      set_property(TARGET ${target} PROPERTY ${property}
+        "$<BUILD_INTERFACE:${CMAKE_CURRENT_BINARY_DIR}>" ${folders})
+    endforeach()
+  endforeach()
 endfunction()

@@ -11,9 +11,7 @@ endif()
 vulkan_compile_shader(INFILE matrix_product.comp OUTFILE matrix_product_comp.hpp NAMESPACE shaders)
 
 add_executable(example_square square.cpp)
-add_executable(example_matrix_product matrix_product.cpp
-  ${CMAKE_CURRENT_BINARY_DIR}/matrix_product_comp.hpp)
-target_include_directories(example_matrix_product SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+add_executable(example_matrix_product matrix_product.cpp matrix_product_comp.hpp)
 add_executable(example_logistic_regression logistic_regression.cpp)
 
 foreach(example square matrix_product logistic_regression)
