@@ -36,6 +36,7 @@ target_sources(plait PRIVATE
   vulkan/features.cpp
   vulkan/gpu.cpp
   vulkan/hazards.cpp
+  vulkan/independence.cpp
   vulkan/loader.cpp
   vulkan/regroup.cpp
   vulkan/saved_commands.cpp

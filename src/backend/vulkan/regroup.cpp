@@ -196,11 +196,12 @@ class Regrouper {
     std::vector<Instruction> added{
         {spv::OpEntryPoint, {spv::ExecutionModelGLCompute, new_main, main_name, 0}}};
     Words& listed = added[0].operands;
-    // Before SPIR-V 1.4 an entry point lists only its inputs.
     for (const Id variable : std::span(entry.operands).subspan(first_variable)) {
-      if (shader_.version >= spirv_version(4) || !variables_.contains(variable)) {
-        listed.push_back(variable);
-      }
+      if (!variables_.contains(variable)) listed.push_back(variable);
+    }
+    // Before SPIR-V 1.4 an entry point lists only its inputs.
+    if (shader_.version >= spirv_version(4)) {
+      for (const auto& [id, variable] : variables_) listed.push_back(id);
     }
     listed.insert(listed.end(), inputs_.begin(), inputs_.end());
     for (const Instruction& it : code_) {
@@ -232,40 +233,7 @@ class Regrouper {
   Id uint_ = 0;
 };
 
-bool concerns_sub_groups(uint32_t capability) {
-  return (capability >= spv::CapabilityGroupNonUniform &&
-          capability <= spv::CapabilityGroupNonUniformQuad) ||
-         capability == spv::CapabilityGroups || capability == spv::CapabilitySubgroupBallotKHR ||
-         capability == spv::CapabilitySubgroupVoteKHR ||
-         capability == spv::CapabilityGroupNonUniformPartitionedNV ||
-         capability == spv::CapabilityCooperativeMatrixNV;
-}
-
-bool sees_its_group(const Instruction& it) {
-  return it.opcode == spv::OpControlBarrier ||
-         (it.opcode == spv::OpVariable && it[2] == spv::StorageClassWorkgroup) ||
-         (it.opcode == spv::OpCapability && concerns_sub_groups(it[0]));
-}
-
-bool sees_other_groups(const Instruction& it) {
-  if (it.opcode == spv::OpDecorate || it.opcode == spv::OpMemberDecorate) {
-    const uint32_t decoration = it[it.opcode == spv::OpDecorate ? 1 : 2];
-    return decoration == spv::DecorationVolatile || decoration == spv::DecorationCoherent;
-  }
-  return (it.opcode >= spv::OpAtomicLoad && it.opcode <= spv::OpAtomicXor) ||
-         it.opcode == spv::OpAtomicFAddEXT || it.opcode == spv::OpAtomicFMinEXT ||
-         it.opcode == spv::OpAtomicFMaxEXT || it.opcode == spv::OpMemoryBarrier ||
-         (it.opcode == spv::OpCapability && it[0] == spv::CapabilityVulkanMemoryModel);
-}
-
 }  // namespace
-
-bool can_merge_groups(const SpirvWords& shader) {
-  const std::vector<Instruction>& code = shader.instructions;
-  const bool loops = std::ranges::count(code, spv::OpLoopMerge, &Instruction::opcode) != 0;
-  return std::ranges::none_of(code, sees_its_group) &&
-         !(loops && std::ranges::any_of(code, sees_other_groups));
-}
 
 std::array<uint32_t, 2> Regrouping::grid() const {
   const uint64_t total = divide_up(volume(groups), merges ? merged_group_items : 1);

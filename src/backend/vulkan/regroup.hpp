@@ -10,9 +10,6 @@ namespace plait::backend::vulkan {
 // Within every device's limit on a group.
 constexpr uint32_t merged_group_items = 128;
 
-// Whether no invocation can tell that others share its group, and none waits for another.
-bool can_merge_groups(const SpirvWords& shader);
-
 struct Regrouping {
   Size3 groups;  // As the shader sees them. There are fewer than 2^31 in all.
   Size3 local_size;

@@ -1,5 +1,6 @@
 #include "backend/vulkan/vulkan_code.hpp"
 
+#include "backend/vulkan/independence.hpp"
 #include "backend/vulkan/regroup.hpp"
 
 namespace plait::backend::vulkan {
