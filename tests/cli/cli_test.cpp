@@ -83,6 +83,16 @@ TEST_F(Tool, CompileTakesGlslAndThenItsSpirv) {
   EXPECT_THAT(out, HasSubstr("12345"));
 }
 
+TEST_F(Tool, CompileFindsAShadersIncludes) {
+  std::filesystem::create_directory(folder / "library");
+  write("library/outer.glsl", "#include \"inner.glsl\"\n");
+  write("library/inner.glsl", "void main() {}");
+  write("whole.comp", "#version 450\n#include <outer.glsl>\n");
+  EXPECT_EQ(run("plait compile whole.comp -I library"), 0) << err;
+  EXPECT_EQ(run("plait compile whole.comp"), 1);
+  EXPECT_THAT(err, HasSubstr("outer.glsl"));
+}
+
 TEST_F(Tool, CompileWritesSpirvAsAHeader) {
   ASSERT_EQ(run("plait compile fill.comp -DAT=0"), 0) << err;
   ASSERT_EQ(run("plait compile fill.comp -DAT=0 --emit header --namespace my::shaders"), 0) << err;

@@ -117,22 +117,25 @@ TEST_P(Cooperation, SharedAtomicsMakeAHistogram) {
 }
 
 TEST_P(Cooperation, AtomicsTakeFloatsLongsAndScopes) {
-  Floats reals{0, 0, 0};
+  Floats reals{0, 0, 0, 2};
   std::vector<uint64_t> longs{0, 0};
   run(R"(#extension GL_EXT_shader_atomic_float2 : require
          #extension GL_EXT_shader_atomic_float : require
          #extension GL_EXT_shader_atomic_int64 : require
          #extension GL_KHR_memory_scope_semantics : require
+         #pragma use_vulkan_memory_model
          BUFFER(0, float, f); BUFFER(1, uint64_t, l);
          void main() {
            atomicAdd(f[0], 0.5); atomicMin(f[1], 3.0 - ID); atomicMax(f[2], ID * 0.25);
            atomicAdd(l[0], 1ul << 31);
            if (ID != 0) return;
+           const float old = atomicExchange(f[3], 0.5);
+           atomicAdd(f[3], old * 10);
            atomicStore(l[1], 4ul, gl_ScopeDevice, gl_StorageSemanticsBuffer, gl_SemanticsRelease);
            l[1] += atomicLoad(l[1], gl_ScopeDevice, gl_StorageSemanticsBuffer, gl_SemanticsAcquire);
          })",
       50, {reals, longs});
-  EXPECT_THAT(reals, ElementsAre(25, -46, 12.25));
+  EXPECT_THAT(reals, ElementsAre(25, -46, 12.25, 20.5));
   EXPECT_THAT(longs, ElementsAre(uint64_t{25} << 32, 8));
 }
 

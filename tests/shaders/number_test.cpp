@@ -55,7 +55,7 @@ const std::vector<Formula> widths{
     FORMULA("int64_t(s) * 3000000001l / 7", s * 3000000001L / 7),
     FORMULA("(uint64_t(u) << 31) % 1000000007ul", (uint64_t{u} << 31) % 1000000007),
     FORMULA("pack32(unpack8(u).wzyx)", __builtin_bswap32(u)),
-    FORMULA("float(s / 4)", int64_t(float(s / 4))),
+    FORMULA("float(s >> 2)", int64_t(float(s >> 2))),
     FORMULA("uint(double(u) * 0.75)", uint32_t(u * 0.75)),
     FORMULA("float16_t(s % 1024) * 0.5hf", (s & 1023) / 2),
     FORMULA("floatBitsToUint(float(u))", std::bit_cast<uint32_t>(float(u))),
