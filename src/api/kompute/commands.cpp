@@ -209,9 +209,12 @@ std::vector<uint64_t> Commands::timestamps() {
       hardware_->is_vulkan()
           ? backend::vulkan::properties_of(hardware_->device()).limits.timestampPeriod
           : 1;
-  std::vector<uint64_t> ticks(timestamps_used_);
-  std::ranges::transform(std::span(timestamps_).first(ticks.size()), ticks.begin(),
-                         [&](const auto& timestamp) { return timestamp->nanoseconds() / period; });
+  std::vector<uint64_t> ticks;
+  uint64_t latest = 0;  // Each is matched to the host's clock only roughly, and none may go back.
+  for (const auto& timestamp : std::span(timestamps_).first(timestamps_used_)) {
+    latest = std::max(latest, timestamp->nanoseconds());
+    ticks.push_back(static_cast<uint64_t>(latest / period));
+  }
   return ticks;
 }
 
