@@ -1,6 +1,7 @@
 // Where programs use vk:: themselves. This one does not link the Vulkan loader.
 #include <bit>
 
+#include "base/options.hpp"
 #include "kompute/kompute_test.hpp"
 
 namespace plait::test {
@@ -10,6 +11,11 @@ class Handles : public KomputeTest {};
 class OnVulkan : public KomputeTest {};
 PLAIT_ON_KOMPUTE_DEVICES(Handles);
 PLAIT_ON_KOMPUTE_DEVICES(OnVulkan, true);
+GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(OnVulkan);
+
+TEST(KomputeDevices, IncludeOneOfVulkanUnlessTheEnvironmentLeavesItOut) {
+  EXPECT_EQ(kompute_devices(true).empty(), options().devices.find("vulkan") == std::string::npos);
+}
 
 TEST_P(Handles, ListedDeviceDescribesItself) {
   const vk::PhysicalDevice device = manager.listDevices().at(GetParam());
