@@ -20,10 +20,14 @@ constexpr uint64_t widest_chosen_tile = 64;
 Bytes assemble(Context& context, std::string ptx) {
   const Scope cuda(context);
   std::array<char, 4096> log{};
-  std::array options{JitOption::ErrorLogBuffer, JitOption::ErrorLogBufferSizeBytes};
-  std::array<void*, 2> values{log.data(), reinterpret_cast<void*>(log.size() - 1)};
+  std::array options{JitOption::ErrorLogBuffer, JitOption::ErrorLogBufferSizeBytes,
+                     JitOption::Target};
+  std::array<void*, 3> values{log.data(), reinterpret_cast<void*>(log.size() - 1),
+                              reinterpret_cast<void*>(jit_target_hopper)};
+  // The context's own target, which is the default, lacks the instructions that only Hopper has.
+  const unsigned option_count = ptx.find(".target sm_90a") != std::string::npos ? 3 : 2;
   LinkHandle* handle = nullptr;
-  cuda->check(cuda->cuLinkCreate_v2(options.size(), options.data(), values.data(), &handle),
+  cuda->check(cuda->cuLinkCreate_v2(option_count, options.data(), values.data(), &handle),
               "start its compiler");
   const Owned<LinkHandle> link = own<&Driver::cuLinkDestroy>(cuda, handle);
 

@@ -61,8 +61,9 @@ enum class FunctionAttribute : int {
 };
 
 enum class PointerAttribute : int { RangeStartAddr = 11, RangeSize = 12 };
-enum class JitOption : int { ErrorLogBuffer = 5, ErrorLogBufferSizeBytes = 6 };
+enum class JitOption : int { ErrorLogBuffer = 5, ErrorLogBufferSizeBytes = 6, Target = 9 };
 
+constexpr uintptr_t jit_target_hopper = 0x10000 + 90;
 constexpr unsigned stream_non_blocking = 1;
 constexpr unsigned event_disable_timing = 2;
 constexpr unsigned host_alloc_portable_and_mapped = 3;

@@ -92,13 +92,13 @@ Value* ItemMemory::element(IRBuilderBase& builder, uint64_t array, uint64_t elem
       builder.CreateMul(argument(builder, ItemArgument::Slot), builder.getInt64(element_bytes)));
 }
 
-void move_private_arrays(Function& item, ItemMemory& memory) {
+void move_private_arrays(Function& item, ItemMemory& memory, bool interleaves) {
   for (AllocaInst* variable : instructions_of<AllocaInst>(item)) {
     const std::optional<TypeSize> size = variable->getAllocationSize(item.getDataLayout());
     if (!size) fail(ErrorKind::Unsupported, "A private array has no constant size.");
     IRBuilder<> builder(variable);
     Value* replacement = nullptr;
-    if (const auto accesses = find_accesses(*variable)) {
+    if (const auto accesses = interleaves ? find_accesses(*variable) : std::nullopt) {
       replacement = interleave(builder, *accesses, *size, memory);
     } else {
       const uint64_t bytes = alignTo(size->getFixedValue(), variable->getAlign());

@@ -22,6 +22,6 @@ class ItemMemory {
 
 // Moves the allocas of an item function there. Where every access is known, the work-items' copies
 // are interleaved, which makes an access at a uniform index contiguous.
-void move_private_arrays(llvm::Function& item, ItemMemory& memory);
+void move_private_arrays(llvm::Function& item, ItemMemory& memory, bool interleaves);
 
 }  // namespace plait::compiler::cpu

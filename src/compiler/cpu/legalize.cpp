@@ -164,7 +164,11 @@ void copy_struct_arguments(Function& kernel) {
 void legalize(Function& kernel) {
   for (MemIntrinsic* call : instructions_of<MemIntrinsic>(kernel)) expand(*call);
   split_aggregate_accesses(kernel);
+  const bool is_by_hand = kernel.hasFnAttribute(by_hand_attribute);
   for (Instruction& instruction : make_early_inc_range(instructions(kernel))) {
+    if (is_by_hand && instruction.mayReadOrWriteMemory() && !instruction.isLifetimeStartOrEnd()) {
+      continue;
+    }
     instruction.dropUnknownNonDebugMetadata();
     if (auto* load = dyn_cast<LoadInst>(&instruction)) relax(*load);
     if (auto* store = dyn_cast<StoreInst>(&instruction)) relax(*store);

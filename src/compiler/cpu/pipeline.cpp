@@ -8,6 +8,7 @@
 #include "compiler/cpu/tile_loop.hpp"
 #include "compiler/ir/machine_code.hpp"
 #include "compiler/ir/pass_runner.hpp"
+#include "compiler/passes/kernel_ir.hpp"
 #include "compiler/passes/lower_kernel.hpp"
 
 namespace plait::compiler::cpu {
@@ -21,6 +22,15 @@ constexpr std::string_view optimize_one_item =
     "simplifycfg,instcombine<no-verify-fixpoint>,"
     "loop(narrow-indvars,loop-deletion,loop-unroll-full),sroa,gvn<no-pre;no-load-pre>,sccp,"
     "instcombine<no-verify-fixpoint>,dse,loop-mssa(licm),adce,simplifycfg)";
+
+// Templates leave nests of small loops over arrays, each of which frees the next to be unrolled.
+constexpr std::string_view optimize_by_hand =
+    "function(loop-mssa(licm,loop-rotate),loop(indvars,loop-unroll-full),sroa,early-cse,"
+    "instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm,loop-rotate),"
+    "loop(indvars,loop-deletion,loop-unroll-full),sroa,early-cse<memssa>,"
+    "instcombine<no-verify-fixpoint>,correlated-propagation,simplifycfg,loop-mssa(licm),"
+    "loop-unroll<O1;no-partial;no-runtime;no-peeling>,instcombine<no-verify-fixpoint>,adce,"
+    "simplifycfg)";
 
 constexpr std::string_view split_vectors = "function(scalarizer,early-cse,adce)";
 
@@ -64,10 +74,12 @@ CompiledKernel compile_kernel(Context& context, const Module& module, size_t ker
   PlanningFacts plan{.target = target,
                      .settings = {.unit = target.vector_unit(), .small = facts.small}};
   AxisOrder& axes = plan.settings.axes;
-  const bool is_oracle = target.lanes == 1;
 
   auto [ir, function] =
       lower_kernel(context, module, kernel, facts, {.has_fma = plan.settings.unit.has_fma});
+  const bool is_by_hand = function->hasFnAttribute(by_hand_attribute);
+  if (is_by_hand) plan.target.lanes = 1;
+  const bool is_oracle = plan.target.lanes == 1;
   auto machine =
       make_target_machine(llvm::sys::getProcessTriple(), target.processor, target.features);
   retarget(*ir, *machine);
@@ -75,7 +87,7 @@ CompiledKernel compile_kernel(Context& context, const Module& module, size_t ker
   KernelLayout layout;
 
   steps.run("struct-arguments", [&] { copy_struct_arguments(*function); });
-  steps.run_llvm("optimize-item", optimize_one_item);
+  steps.run_llvm("optimize-item", is_by_hand ? optimize_by_hand : optimize_one_item);
   steps.run("legalize", [&] { legalize(*function); });
   layout.item_cost = bound_instructions(*function).value_or(0);
   layout.has_barrier = has_barrier(*function);
@@ -87,7 +99,7 @@ CompiledKernel compile_kernel(Context& context, const Module& module, size_t ker
   ItemMemory memory;
   steps.run("item-function", [&] {
     function = &make_item_function(*function, facts, plan.tiles);
-    move_private_arrays(*function, memory);
+    move_private_arrays(*function, memory, !is_by_hand);
   });
   steps.run_llvm("canonicalize", canonical_form);
   bool splits_vectors = false;

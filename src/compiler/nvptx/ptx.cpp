@@ -27,9 +27,11 @@ constexpr auto generations = std::to_array<Target>({{75, 78},
                                                     {121, 88}});
 
 constexpr uint32_t classic_parameter_limit = 4096;
+constexpr unsigned ptx_with_hopper_instructions = 80;
 constexpr unsigned ptx_with_large_parameters = 81;
 
-std::unique_ptr<llvm::TargetMachine> make_machine(const Target& target, const KernelInfo& kernel) {
+std::unique_ptr<llvm::TargetMachine> make_machine(const Target& target, const Module& module,
+                                                  size_t kernel) {
   const auto usable = llvm::reverse(generations);
   const auto generation = llvm::find_if(usable, [&](const Target& known) {
     return known.sm <= target.sm && (target.ptx == 0 || known.ptx <= target.ptx);
@@ -40,10 +42,14 @@ std::unique_ptr<llvm::TargetMachine> make_machine(const Target& target, const Ke
          target.sm, target.ptx, generations.front().sm, generations.front().ptx);
   }
   unsigned ptx = target.ptx != 0 ? std::min(target.ptx, 90U) : generation->ptx;
-  if (parameter_bytes(kernel) > classic_parameter_limit) {
+  if (parameter_bytes(module.kernels[kernel]) > classic_parameter_limit) {
     ptx = std::max(ptx, ptx_with_large_parameters);
   }
-  return make_target_machine("nvptx64-nvidia-cuda", fmt::format("sm_{}", generation->sm),
+  // Inline PTX may use the instructions that only Hopper has.
+  const bool is_specific = module.has_inline_ptx && target.sm == 90;
+  if (is_specific) ptx = std::max(ptx, ptx_with_hopper_instructions);
+  return make_target_machine("nvptx64-nvidia-cuda",
+                             fmt::format("sm_{}{}", generation->sm, is_specific ? "a" : ""),
                              fmt::format("+ptx{}", ptx));
 }
 
@@ -88,7 +94,7 @@ Optimized optimize(Context& context, const Module& module, size_t kernel, const 
 Ptx generate_ptx(const Module& module, size_t kernel, const LaunchFacts& facts,
                  const Target& target) {
   Context context;
-  const auto machine = make_machine(target, module.kernels[kernel]);
+  const auto machine = make_machine(target, module, kernel);
   const auto [ir, merges_groups] = optimize(context, module, kernel, facts, *machine);
   for (llvm::GlobalVariable& variable : ir->globals()) {
     if (variable.hasInitializer()) variable.setLinkage(llvm::GlobalValue::InternalLinkage);
@@ -101,7 +107,7 @@ Ptx generate_ptx(const Module& module, size_t kernel, const LaunchFacts& facts,
 std::string list_ir(const Module& module, size_t kernel, const LaunchFacts& facts,
                     const Target& target) {
   Context context;
-  const auto machine = make_machine(target, module.kernels[kernel]);
+  const auto machine = make_machine(target, module, kernel);
   return print_ir(*optimize(context, module, kernel, facts, *machine).ir);
 }
 

@@ -47,8 +47,8 @@ llvm::Function& wrap(llvm::Function& body, const KernelInfo& kernel) {
   entry->setCallingConv(llvm::CallingConv::SPIR_KERNEL);
   entry->setConvergent();
   entry->setDoesNotThrow();
-  if (body.hasFnAttribute(max_registers_attribute)) {
-    entry->addFnAttr(body.getFnAttribute(max_registers_attribute));
+  for (const llvm::StringRef name : {max_registers_attribute, by_hand_attribute}) {
+    if (body.hasFnAttribute(name)) entry->addFnAttr(body.getFnAttribute(name));
   }
   llvm::SmallVector<llvm::Value*> arguments;
   for (const llvm::Argument& original : body.args()) {

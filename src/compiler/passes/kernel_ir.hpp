@@ -14,6 +14,8 @@ namespace plait::compiler {
 
 // On a kernel: the most registers that a GPU thread may use.
 constexpr llvm::StringLiteral max_registers_attribute = "plait-max-registers";
+// On a kernel: see OperationSource::is_vectorized_by_hand.
+constexpr llvm::StringLiteral by_hand_attribute = "plait-vectorized-by-hand";
 
 inline bool is_kernel(const llvm::Function& function) {
   return function.getCallingConv() == llvm::CallingConv::SPIR_KERNEL && !function.isDeclaration();

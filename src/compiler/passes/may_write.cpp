@@ -30,6 +30,7 @@ void promote_pointer_variables(llvm::Module& module) {
 }
 
 bool may_write(const llvm::Argument& pointer) {
+  if (pointer.onlyReadsMemory()) return false;
   llvm::SetVector<const llvm::Value*> derived;
   derived.insert(&pointer);
   for (size_t next = 0; next < derived.size(); ++next) {

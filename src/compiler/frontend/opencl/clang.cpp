@@ -20,19 +20,25 @@ namespace {
 constexpr const char* base_header_path = "/<plait>/opencl-c-base.h";
 
 // clang-format off
-constexpr auto fixed_arguments = std::to_array<const char*>({
-    "-triple", "spir64-unknown-unknown", "-x", "cl", "-fgnu-keywords",
-    "-fdeclare-opencl-builtins", "-include", base_header_path, "-nostdsysteminc", "-nobuiltininc",
-    "-D__OPENCL_VERSION__=300", "-U__IMAGE_SUPPORT__", "-cl-kernel-arg-info",
-    "-debug-info-kind=line-tables-only", "-fdebug-compilation-dir=.", "-discard-value-names",
-    "-ferror-limit", "50",
+constexpr auto common_arguments = std::to_array<const char*>({
+    "-triple", "spir64-unknown-unknown", "-fgnu-keywords", "-nostdsysteminc", "-nobuiltininc",
+    "-discard-value-names", "-ferror-limit", "50",
     // No pass runs here, but only at this level does Clang emit the bodies of inline functions.
     "-O2",
     // Kernels pun types and pass uninitialized values, and other drivers let them.
     "-relaxed-aliasing", "-no-enable-noundef-analysis",
+});
+constexpr auto opencl_arguments = std::to_array<const char*>({
+    "-x", "cl", "-fdeclare-opencl-builtins", "-include", base_header_path,
+    "-D__OPENCL_VERSION__=300", "-U__IMAGE_SUPPORT__", "-cl-kernel-arg-info",
+    "-debug-info-kind=line-tables-only", "-fdebug-compilation-dir=.",
     // These were warnings when most kernels were written.
     "-Wno-error=incompatible-pointer-types", "-Wno-error=int-conversion", "-Wno-error=implicit-int",
     "-Wno-error=return-mismatch",
+});
+constexpr auto cxx_arguments = std::to_array<const char*>({
+    "-x", "c++", "-std=c++20", "-ffreestanding", "-fno-rtti", "-fconvergent-functions",
+    "-ffp-contract=on", "-flax-vector-conversions=none", "-Wall", "-Wno-unused", "-Werror",
 });
 // clang-format on
 
@@ -90,11 +96,17 @@ llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> make_files(const std::filesystem
 
 std::shared_ptr<clang::CompilerInvocation> make_invocation(const CompileOptions& options,
                                                            const std::string& first_folder) {
-  std::vector<std::string> words{"-cl-std=" + options.standard, extension_argument()};
+  std::vector<const char*> arguments(common_arguments.begin(), common_arguments.end());
+  std::vector<std::string> words;
   if (!first_folder.empty()) llvm::append_values(words, "-I", first_folder);
-  llvm::append_range(words, options.clang_arguments);
-  words.emplace_back("-I.");
-  std::vector<const char*> arguments(fixed_arguments.begin(), fixed_arguments.end());
+  if (options.language == Language::Cxx) {
+    llvm::append_range(arguments, cxx_arguments);
+  } else {
+    llvm::append_range(arguments, opencl_arguments);
+    llvm::append_values(words, "-cl-std=" + options.standard, extension_argument());
+    llvm::append_range(words, options.clang_arguments);
+    words.emplace_back("-I.");
+  }
   for (const std::string& word : words) arguments.push_back(word.c_str());
 
   std::string problems;
@@ -157,7 +169,7 @@ Translation translate(llvm::LLVMContext& context, const SourceFile& source,
   Translation result;
   llvm::raw_string_ostream log(result.log);
   clang::CompilerInstance compiler(make_invocation(options, headers.empty() ? "" : folder));
-  compiler.getFrontendOpts().Inputs = {{name, clang::InputKind(clang::Language::OpenCL)}};
+  compiler.getFrontendOpts().Inputs = {{name, compiler.getFrontendOpts().DashX}};
   compiler.getCodeGenOpts().MainFileName = llvm::sys::path::filename(name);
   compiler.getPreprocessorOpts().addRemappedFile(
       name, llvm::MemoryBuffer::getMemBuffer(source.text, name).release());
