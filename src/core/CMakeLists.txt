@@ -1,5 +1,5 @@
 target_sources(plait PRIVATE
-  buffer.cpp channel.cpp devices.cpp event.cpp graph.cpp job.cpp kernel.cpp launch.cpp
+  batch.cpp buffer.cpp channel.cpp devices.cpp event.cpp graph.cpp job.cpp kernel.cpp launch.cpp
   launch_history.cpp printer.cpp program.cpp queue.cpp queue_commands.cpp queue_retirement.cpp
   service_thread.cpp static_destructors.cpp storage.cpp timer.cpp variant_record.cpp variants.cpp)
 

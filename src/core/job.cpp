@@ -1,5 +1,7 @@
 #include "core/job.hpp"
 
+#include "backend/common/counter.hpp"
+
 namespace plait::core {
 namespace {
 
@@ -22,19 +24,32 @@ void submit_timed(Job& job, Channel& channel, TimerPool& timers, bool timed, con
 
 // A kernel's time excludes moving its buffers. For a map or a migration, the moves are the command.
 void Job::submit(Channel& channel, TimerPool& timers, bool profiles) {
+  const auto submit_sequel = [&] {
+    for (Job& next : sequel) next.submit(channel, timers, false);
+  };
   if (!code) {
     return submit_timed(*this, channel, timers, profiles, [&] {
       acquire_buffers(*this, channel);
       if (command) channel.submit(*command);
       if (recording != nullptr) channel.replay(*recording);
+      submit_sequel();
     });
   }
   acquire_buffers(*this, channel);
   const Variants::Choice choice = code->choose(launch);
-  submit_timed(*this, channel, timers, profiles || choice.wants_time,
-               [&] { channel.submit(dispatch(choice.code)); });
+  submit_timed(*this, channel, timers, profiles || choice.wants_time, [&] {
+    channel.submit(dispatch(choice.code));
+    submit_sequel();
+  });
   reports_time = choice.wants_time;
   if (output.printer != nullptr) channel.submit(Printer::flush(output));
+}
+
+std::optional<Error> Job::check() const try {
+  for (const std::function<void()>& check : checks) check();
+  return std::nullopt;
+} catch (const std::exception&) {
+  return backend::current_error();
 }
 
 void Job::clear() {
@@ -44,6 +59,8 @@ void Job::clear() {
   command.reset();
   recording = nullptr;
   kept.reset();
+  sequel.clear();
+  checks.clear();
   uses.clear();
   prerequisites.clear();
   follows_earlier = precedes_later = is_doomed = reports_time = false;

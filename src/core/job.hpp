@@ -26,6 +26,8 @@ struct Job {
   const Recording* recording = nullptr;
   std::vector<Use> uses;
   std::shared_ptr<const void> kept;  // Whatever else the command or the recording points to.
+  std::vector<Job> sequel;           // What follows it in a batch.
+  std::vector<std::function<void()>> checks;  // Each throws if the completed job has failed.
 
   std::vector<std::shared_ptr<Event>> prerequisites;
   bool follows_earlier = false;  // It must wait for all earlier jobs of its queue.
@@ -43,6 +45,7 @@ struct Job {
     return {chosen, launch.grid, launch.arguments, launch.bindings, launch.dynamic_local_bytes};
   }
   void submit(Channel& channel, TimerPool& timers, bool profiles);
+  std::optional<Error> check() const;
   void clear();
 };
 

@@ -86,6 +86,7 @@ class Queue : public std::enable_shared_from_this<Queue> {
   void close() noexcept;
 
  private:
+  friend class Batch;
   friend class Event;
   friend class Graph;
 

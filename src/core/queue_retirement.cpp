@@ -67,6 +67,13 @@ void Queue::close() noexcept {
 
 void Queue::retire_front(const Error* failure) {
   Job& job = running_.front();
+  const std::optional<Error> verdict = failure == nullptr ? job.check() : std::nullopt;
+  if (verdict) {
+    // Without an event, nothing else would tell.
+    log(job.event ? LogLevel::FailedCall : LogLevel::Warning, "A command failed: {}",
+        verdict->what());
+    failure = &*verdict;
+  }
   if (job.reports_time && failure == nullptr) job.code->report_time(job.timer->elapsed());
   if (job.event) {
     QueueList none;  // Nothing is held back by a submitted event.
