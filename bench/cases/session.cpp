@@ -36,7 +36,7 @@ std::string kernel_source(std::string_view name) {
   static const std::map<std::string_view, std::string> sources{
 #include "kernel_sources.inc"
   };
-  return sources.at(name);
+  return sources.at(std::string(name) + ".cl");
 }
 
 Session::Session(const Settings& settings)

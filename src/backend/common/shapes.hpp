@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "base/overloaded.hpp"
 #include "device/commands.hpp"
 
 namespace plait::backend {
@@ -29,12 +30,5 @@ void for_each_box(const Size3& extent, const Size3& largest, auto visit) {
 }
 
 Copy part_of(Copy copy, const Size3& origin, const Size3& extent);
-
-template <typename... Handlers>
-struct Overloaded : Handlers... {
-  using Handlers::operator()...;
-};
-template <typename... Handlers>
-Overloaded(Handlers...) -> Overloaded<Handlers...>;
 
 }  // namespace plait::backend

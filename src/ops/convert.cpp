@@ -1,0 +1,71 @@
+#include "ops/convert.hpp"
+
+#include "ops/chunked_kernel.hpp"
+#include "ops/counting.hpp"
+
+namespace plait::ops {
+namespace {
+
+// Decoding and encoding would quieten signalling NaNs.
+void treat_as_integers(Tensor& source, Tensor& destination) {
+  for (const Type type : {Type::U8, Type::U16, Type::U32, Type::U64}) {
+    if (bits_of(type) == bits_of(source.type)) source.type = destination.type = type;
+  }
+}
+
+void convert_rows(Plan& plan, const Tensor& source, const Tensor& destination) {
+  ChunkedKernel kernel(plan.target(), "convert_rows.hpp", {&destination, &source});
+  kernel.reads("source", source);
+  kernel.writes("destination", destination,
+                choose_stores(plan.target(), source.bytes() + destination.bytes()));
+  kernel.add_to(plan);
+}
+
+void convert_blocks(Plan& plan, const Tensor& source, const Tensor& destination) {
+  const Target& target = plan.target();
+  const Extent rows = source.rows().size;
+  const Extent columns = source.columns().size;
+  const int narrowest = std::max(std::min(bits_of(source.type), bits_of(destination.type)), 8);
+  int side = std::min(8 * target.vector_bytes / narrowest, target.is_gpu() ? 8 : 16);
+  if (!rows.varies && !columns.varies)
+    side = fitting_power(std::max(rows.value, columns.value), side);
+  // A warp reads four blocks' worth of each run and writes eight.
+  const int tile_columns = target.is_gpu() ? 8 : 64 / side;
+  const int tile_rows = target.is_gpu() ? 16 : 256 / side;
+
+  KernelSource kernel(target, "convert_blocks.hpp", target.is_gpu() ? tile_rows * tile_columns : 1);
+  kernel.constant("side", side);
+  kernel.constant("tile_rows", tile_rows);
+  kernel.constant("tile_columns", tile_columns);
+  kernel.size("rows", rows);
+  kernel.size("columns", columns);
+  kernel.reads("source", source);
+  kernel.writes("destination", destination,
+                choose_stores(target, source.bytes() + destination.bytes()));
+  plan.launch(kernel, source.planes().value * pieces(rows.value, tile_rows * side) *
+                          pieces(columns.value, tile_columns * side));
+}
+
+}  // namespace
+
+void convert(Plan& plan, Tensor source, Tensor destination) {
+  expect_same_shape(source, "the source", destination, "the destination");
+  expect_not_complex(source, "the source");
+  expect_not_complex(destination, "the destination");
+  if (source.type == destination.type) treat_as_integers(source, destination);
+  simplify_together({&destination, &source});
+
+  const auto is_adjacent = [](Dimension it) { return it.stride.value == 1; };
+  const size_t adjacent =
+      std::ranges::find_if(source.dimensions, is_adjacent) - source.dimensions.begin();
+  if (adjacent + 1 >= source.rank()) {
+    return convert_rows(plan, source.as_rows(), destination.as_rows());
+  }
+  for (Tensor* tensor : {&source, &destination}) {
+    const auto moved = tensor->dimensions.begin() + adjacent;
+    std::rotate(moved, moved + 1, tensor->dimensions.end() - 1);
+  }
+  convert_blocks(plan, source, destination);
+}
+
+}  // namespace plait::ops

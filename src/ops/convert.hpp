@@ -1,0 +1,11 @@
+#pragma once
+
+#include "ops/plan.hpp"
+
+namespace plait::ops {
+
+// Copies between tensors of one shape, with any types and layouts. It rounds once, to nearest even;
+// integers saturate and take NaN as zero. Between equal types the bits stay as they are.
+void convert(Plan& plan, Tensor source, Tensor destination);
+
+}  // namespace plait::ops

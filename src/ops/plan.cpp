@@ -1,0 +1,124 @@
+#include "ops/plan.hpp"
+
+#include <cstring>
+
+#include "base/overloaded.hpp"
+
+namespace plait::ops {
+namespace {
+
+// Plans with the same source share its code for as long as any of them lives.
+std::shared_ptr<core::Variants> compile(Device& device, const compiler::OperationSource& source) {
+  static std::mutex mutex;
+  static std::map<std::pair<const Device*, Digest>, std::weak_ptr<core::Variants>> compiled;
+  const std::pair key(&device, source.digest());
+  std::unique_lock lock(mutex);
+  std::shared_ptr<core::Variants> code = compiled[key].lock();
+  if (code) return code;
+  lock.unlock();
+  code = std::make_shared<core::Variants>(device, compiler::build_operation(source, kernel_files()),
+                                          0, core::VariantMode::Never);
+  code->code_info();  // Compiles now, so that the first run does not.
+  lock.lock();
+  std::erase_if(compiled, [](const auto& entry) { return entry.second.expired(); });
+  compiled[key] = code;
+  return code;
+}
+
+void set_scalar(core::Kernel& kernel, size_t index, Type type, Scalar scalar) {
+  std::visit(
+      [&](auto value) {
+        if (type == Type::F32) {
+          kernel.set_value(index, object_bytes(static_cast<float>(value)));
+        } else if (type == Type::F64) {
+          kernel.set_value(index, object_bytes(static_cast<double>(value)));
+        } else {
+          kernel.set_value(index, object_bytes(static_cast<int64_t>(value)));
+        }
+      },
+      scalar);
+}
+
+std::shared_ptr<core::Buffer> make_report(Device& device, core::Batch& batch,
+                                          const Plan::Explanation& explain) {
+  auto report = std::make_shared<core::Buffer>(sizeof(int64_t),
+                                               core::StorageOptions{.kind = MemoryKind::Host});
+  auto* word =
+      reinterpret_cast<int64_t*>(report->storage().replica_on(device).memory->host_address());
+  *word = 0;
+  batch.check_afterwards([report, word, explain] {
+    if (*word != 0) throw Error(ErrorKind::InvalidArgument, explain(*word));
+  });
+  return report;
+}
+
+}  // namespace
+
+std::shared_ptr<core::Buffer> Workspace::borrow(uint64_t bytes) {
+  const std::scoped_lock lock(mutex_);
+  std::shared_ptr<core::Buffer> buffer = buffer_.lock();
+  if (!buffer || buffer->size() < bytes) buffer_ = buffer = std::make_shared<core::Buffer>(bytes);
+  return buffer;
+}
+
+void Plan::launch(const KernelSource& source, int64_t groups) {
+  if (device_ == nullptr) return;
+  const uint64_t threads = source.threads();
+  steps_.emplace_back(
+      Launch{core::Kernel({compile(*device_, source.generate())}),
+             {source.arguments().begin(), source.arguments().end()},
+             {.global_size = {groups * threads, 1, 1}, .local_size = {threads, 1, 1}}});
+}
+
+void Plan::call_host(std::vector<HostUse> uses, core::Batch::HostFunction function) {
+  steps_.emplace_back(Call{std::move(uses), std::move(function)});
+}
+
+Tensor Plan::scratch(Tensor tensor) {
+  tensor.buffer = scratch_buffer;
+  tensor.offset = {static_cast<int64_t>(scratch_bytes_), true};
+  scratch_bytes_ += round_up(tensor.bytes(), memory_alignment);
+  return tensor;
+}
+
+Tensor Plan::report(Explanation explain) {
+  explain_ = std::move(explain);
+  return {Type::I64, {{}, {}}, report_buffer};
+}
+
+std::shared_ptr<core::Event> Plan::run(core::Queue& queue, Workspace& workspace,
+                                       std::span<const std::shared_ptr<core::Buffer>> buffers,
+                                       std::span<const Scalar> scalars,
+                                       const core::Order& order) const {
+  core::Batch batch(queue);
+  const auto scratch = scratch_bytes_ != 0 ? workspace.borrow(scratch_bytes_) : nullptr;
+  const auto report = explain_ ? make_report(*device_, batch, explain_) : nullptr;
+  const auto buffer = [&](unsigned index) -> const std::shared_ptr<core::Buffer>& {
+    return index == scratch_buffer ? scratch : index == report_buffer ? report : buffers[index];
+  };
+  const auto add_launch = [&](const Launch& launch) {
+    core::Kernel kernel = launch.kernel;
+    for (size_t i = 0; i < launch.arguments.size(); ++i) {
+      std::visit(
+          Overloaded{
+              [&](KernelSource::BufferArgument it) { kernel.set_buffer(i, buffer(it.buffer)); },
+              [&](KernelSource::ScalarArgument it) {
+                set_scalar(kernel, i, it.type, scalars[it.scalar]);
+              },
+              [&](auto number) { kernel.set_value(i, object_bytes(number)); },
+          },
+          launch.arguments[i]);
+    }
+    batch.launch(kernel, launch.grid);
+  };
+  const auto add_call = [&](const Call& call) {
+    std::vector<core::Batch::HostUse> uses;
+    uses.reserve(call.uses.size());
+    for (const HostUse& use : call.uses) uses.push_back({buffer(use.buffer), use.access});
+    batch.call_host(uses, call.function);
+  };
+  for (const auto& step : steps_) std::visit(Overloaded{add_launch, add_call}, step);
+  return std::move(batch).run(order);
+}
+
+}  // namespace plait::ops

@@ -1,0 +1,139 @@
+#include "ops/tensor.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace plait::ops {
+namespace {
+
+struct TypeInfo {
+  std::string_view name;
+  int bits;
+};
+
+// clang-format off
+constexpr auto types = std::to_array<TypeInfo>({
+    {"U4", 4}, {"U8", 8}, {"U16", 16}, {"U32", 32}, {"U64", 64},
+    {"I4", 4}, {"I8", 8}, {"I16", 16}, {"I32", 32}, {"I64", 64},
+    {"F8E4M3", 8}, {"F8E5M2", 8}, {"F16", 16}, {"F32", 32}, {"F64", 64}, {"BF16", 16},
+    {"C64", 64}, {"C128", 128},
+});
+// clang-format on
+
+// How far a tensor reaches in bits, apart from its steps by multiples of `period`.
+int64_t reach_within(const Tensor& tensor, int64_t period) {
+  const int bits = bits_of(tensor.type);
+  int64_t reach = bits;
+  for (const auto& [size, stride] : tensor.dimensions) {
+    if (stride.value * bits % period != 0) reach += (size.value - 1) * stride.value * bits;
+  }
+  return reach;
+}
+
+}  // namespace
+
+std::string_view name_of(Type type) {
+  return types[static_cast<size_t>(type)].name;
+}
+
+int bits_of(Type type) {
+  return types[static_cast<size_t>(type)].bits;
+}
+
+Tensor Tensor::packed(Type type, std::span<const Extent> shape) {
+  Tensor tensor{type, std::vector<Dimension>(shape.size())};
+  Extent stride = 1;
+  for (size_t axis = shape.size(); axis-- > 0; stride = stride * shape[axis]) {
+    tensor.dimensions[axis] = {shape[axis], stride};
+  }
+  return tensor;
+}
+
+std::vector<int64_t> Tensor::shape() const {
+  std::vector<int64_t> sizes(rank());
+  std::ranges::transform(dimensions, sizes.begin(), [](Dimension it) { return it.size.value; });
+  return sizes;
+}
+
+int64_t Tensor::span() const {
+  int64_t last = 0;
+  for (const auto& [size, stride] : dimensions) last += (size.value - 1) * stride.value;
+  return last + 1;
+}
+
+bool Tensor::has_strides_of(const Tensor& other) const {
+  return std::ranges::equal(dimensions, other.dimensions, [](Dimension a, Dimension b) {
+    return a.size.value == 1 || b.size.value == 1 || a.stride.value == b.stride.value;
+  });
+}
+
+Extent Tensor::planes() const {
+  Extent count = 1;
+  for (const Dimension& outer : std::span(dimensions).first(rank() - 2)) count = count * outer.size;
+  return count;
+}
+
+Tensor Tensor::transposed() const {
+  Tensor result = *this;
+  std::swap(result.dimensions[rank() - 2], result.dimensions.back());
+  return result;
+}
+
+Tensor Tensor::as_rows() const {
+  Tensor result = *this;
+  result.dimensions.insert(result.dimensions.end() - 1, Dimension());
+  return result;
+}
+
+void simplify_together(std::initializer_list<Tensor*> tensors) {
+  const std::vector<Dimension>& leading = (*tensors.begin())->dimensions;
+  std::vector<size_t> order(leading.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::erase_if(order, [&](size_t axis) { return leading[axis].size.value == 1; });
+  std::ranges::sort(order, {},
+                    [&](size_t axis) { return std::pair(-leading[axis].stride.value, axis); });
+
+  std::vector<bool> joins_previous(order.size());
+  for (size_t i = 1; i < order.size(); ++i) {
+    joins_previous[i] = std::ranges::all_of(tensors, [&](const Tensor* tensor) {
+      const auto [size, stride] = tensor->dimensions[order[i]];
+      return tensor->dimensions[order[i - 1]].stride.value == size.value * stride.value;
+    });
+  }
+  for (Tensor* tensor : tensors) {
+    std::vector<Dimension> simple;
+    for (size_t i = 0; i < order.size(); ++i) {
+      const auto [size, stride] = tensor->dimensions[order[i]];
+      if (!joins_previous[i]) simple.emplace_back();
+      simple.back() = {simple.back().size * size, stride};
+    }
+    if (simple.empty()) simple.push_back({1, 1});
+    tensor->dimensions = std::move(simple);
+  }
+}
+
+bool may_overlap(const Tensor& a, const Tensor& b) {
+  const int64_t distance = b.offset.value - a.offset.value;
+  if (a.bytes() == 0 || b.bytes() == 0 || distance >= a.bytes() || -distance >= b.bytes())
+    return false;
+  return std::ranges::none_of(a.dimensions, [&](const Dimension& it) {
+    const int64_t period = it.stride.value * bits_of(a.type);
+    if (period == 0) return false;
+    const int64_t gap = (8 * distance % period + period) % period;
+    return reach_within(a, period) <= gap && gap + reach_within(b, period) <= period;
+  });
+}
+
+void expect_same_shape(const Tensor& a, std::string_view a_name, const Tensor& b,
+                       std::string_view b_name) {
+  expect(a.shape() == b.shape(),
+         a.rank() == b.rank() ? Misfit::Aspect::Shape : Misfit::Aspect::Rank,
+         "The shape of {} is {}, but that of {} is {}.", a_name, a.shape(), b_name, b.shape());
+}
+
+void expect_not_complex(const Tensor& tensor, std::string_view name) {
+  expect(!is_complex(tensor.type), Misfit::Aspect::Type,
+         "The elements of {} are complex, which this operation does not take.", name);
+}
+
+}  // namespace plait::ops

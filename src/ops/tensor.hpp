@@ -1,0 +1,113 @@
+// The one description of a tensor, on which all operations work.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include <fmt/ranges.h>
+
+#include "base/error.hpp"
+
+namespace plait::ops {
+
+// clang-format off
+enum class Type {
+  U4, U8, U16, U32, U64, I4, I8, I16, I32, I64, F8E4M3, F8E5M2, F16, F32, F64, BF16, C64, C128,
+};
+// clang-format on
+
+std::string_view name_of(Type type);  // As above, and as kernels spell it.
+int bits_of(Type type);
+inline bool is_integer(Type type) {
+  return type <= Type::I64;
+}
+inline bool is_unsigned(Type type) {
+  return type <= Type::U64;
+}
+inline bool is_complex(Type type) {
+  return type == Type::C64 || type == Type::C128;
+}
+
+// A size, stride or offset. One that varies is passed to kernels when they run, so that plans that
+// differ only in it share their code. Others are compiled in.
+struct Extent {
+  constexpr Extent(int64_t value = 0, bool varies = false) : value(value), varies(varies) {}
+
+  friend Extent operator*(Extent a, Extent b) { return {a.value * b.value, a.varies || b.varies}; }
+  bool operator==(const Extent&) const = default;
+
+  int64_t value;
+  bool varies;
+};
+
+struct Dimension {
+  Extent size = 1;
+  Extent stride = 0;  // In elements, and not negative. Zero repeats one element.
+
+  bool operator==(const Dimension&) const = default;
+};
+
+// Of two 4-bit elements in a byte, the first is the low half.
+struct Tensor {
+  Type type = Type::F32;
+  std::vector<Dimension> dimensions;  // Outermost first.
+  unsigned buffer = 0;                // Which of those that a plan runs on.
+  Extent offset = 0;                  // In bytes.
+
+  // With no gaps, and the last dimension's elements adjacent.
+  static Tensor packed(Type type, std::span<const Extent> shape);
+  static Tensor packed(Type type, std::initializer_list<Extent> shape) {
+    return packed(type, std::span(shape));
+  }
+
+  size_t rank() const { return dimensions.size(); }
+  std::vector<int64_t> shape() const;
+  // From the first element to just past the last.
+  int64_t span() const;
+  int64_t bytes() const { return (span() * bits_of(type) + 7) / 8; }
+  // In a dimension of one element, the stride does not count.
+  bool has_strides_of(const Tensor& other) const;
+
+  // As a stack of matrices, of which the dimensions before the last two count the planes.
+  Extent planes() const;
+  Dimension rows() const { return dimensions[rank() - 2]; }
+  Dimension columns() const { return dimensions.back(); }
+  Tensor transposed() const;
+  // With each run of the last dimension as a matrix of one row.
+  Tensor as_rows() const;
+
+  bool operator==(const Tensor&) const = default;
+};
+
+// Orders the dimensions of tensors of one shape as the first lies in memory, drops those of one
+// element, and joins neighbours where all tensors allow. One dimension always remains.
+void simplify_together(std::initializer_list<Tensor*> tensors);
+
+// Of two tensors in one buffer. It knows apart the blocks of a larger array, and errs toward true.
+bool may_overlap(const Tensor& a, const Tensor& b);
+
+// Tensors or attributes that do not suit an operation.
+class Misfit : public Error {
+ public:
+  enum class Aspect { Rank, Shape, Type, Layout, Attribute };
+
+  Misfit(Aspect aspect, const std::string& message)
+      : Error(ErrorKind::InvalidArgument, message), aspect_(aspect) {}
+
+  Aspect aspect() const { return aspect_; }
+
+ private:
+  Aspect aspect_;
+};
+
+template <typename... Args>
+void expect(bool condition, Misfit::Aspect aspect, fmt::format_string<const Args&...> format,
+            const Args&... args) {
+  if (!condition) throw Misfit(aspect, fmt::format(format, args...));
+}
+
+void expect_same_shape(const Tensor& a, std::string_view a_name, const Tensor& b,
+                       std::string_view b_name);
+void expect_not_complex(const Tensor& tensor, std::string_view name);
+
+}  // namespace plait::ops

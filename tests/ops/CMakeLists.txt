@@ -1,0 +1,2 @@
+plait_test(ops convert_test.cpp host_tensor.cpp ops_test.cpp product_test.cpp ptx_test.cpp
+  set_rows_test.cpp vision_test.cpp)

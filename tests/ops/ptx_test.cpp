@@ -1,0 +1,90 @@
+// Compiles operations for each generation of GPU, where there may be none to run them.
+#include "compiler/nvptx/ptx.hpp"
+
+#include "ops/convert.hpp"
+#include "ops/ops_test.hpp"
+#include "ops/product.hpp"
+
+namespace plait::test {
+namespace {
+
+using enum ops::Type;
+using testing::HasSubstr;
+using testing::Not;
+
+class PaperGpu final : public Device {
+ public:
+  explicit PaperGpu(unsigned sm) : sm_(sm) {}
+
+  std::string ptx_of(const std::function<void(ops::Plan&)>& add_to) {
+    ops::Plan plan(*this, {.warp = 32,
+                           .sm = static_cast<int>(sm_),
+                           .units = 132,
+                           .shared_bytes = (sm_ == 75   ? 64
+                                            : sm_ == 90 ? 227
+                                                        : 99)
+                                           << 10});
+    add_to(plan);
+    return std::exchange(ptx_, "");
+  }
+
+  const DeviceInfo& info() const override { return info_; }
+  std::unique_ptr<Code> load(const Module& module, size_t kernel,
+                             const LaunchFacts& facts) override {
+    ptx_ += compiler::nvptx::generate_ptx(module, kernel, facts, {.sm = sm_}).text;
+    return std::make_unique<NoCode>();
+  }
+  std::unique_ptr<Memory> allocate(uint64_t, MemoryKind) override { return nullptr; }
+  std::unique_ptr<Memory> adopt(std::span<std::byte>) override { return nullptr; }
+  std::unique_ptr<Stream> make_stream() override { return nullptr; }
+  std::unique_ptr<Timestamp> make_timestamp() override { return nullptr; }
+  std::unique_ptr<Recording> prepare(std::span<const Command>) override { return nullptr; }
+
+ private:
+  struct NoCode final : Code {
+    const CodeInfo& info() const override { return limits; }
+    Size3 choose_local_size(const Size3& global_size) const override { return global_size; }
+    CodeInfo limits;
+  };
+
+  unsigned sm_;
+  DeviceInfo info_;
+  std::string ptx_;
+};
+
+std::string product_ptx(unsigned sm, ops::Type type, bool allows_tf32 = false) {
+  const ops::Tensor operand = ops::Tensor::packed(type, {4096, 4096});
+  const ops::Tensor result = ops::Tensor::packed(is_integer(type) ? I32 : type, {4096, 4096});
+  const std::string ptx = PaperGpu(sm).ptx_of(
+      [&](ops::Plan& plan) { ops::multiply(plan, {operand, operand, result, {}, allows_tf32}); });
+  EXPECT_THAT(ptx, Not(HasSubstr(".local"))) << "An array is not in registers.";
+  return ptx;
+}
+
+TEST(OperationPtx, NarrowProductsUseEachGenerationsTensorCores) {
+  EXPECT_THAT(product_ptx(90, BF16),
+              HasSubstr("wgmma.mma_async.sync.aligned.m64n256k16.f32.bf16.bf16"));
+  EXPECT_THAT(product_ptx(90, I8), HasSubstr("k32.s32.s8.s8"));
+  EXPECT_THAT(product_ptx(86, F16), HasSubstr("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"));
+  EXPECT_THAT(product_ptx(120, U8), HasSubstr("mma.sync.aligned.m16n8k32.row.col.s32.u8.u8.s32"));
+  EXPECT_THAT(product_ptx(75, F16), HasSubstr("mma.sync.aligned.m16n8k8"));
+  EXPECT_THAT(product_ptx(75, I8), HasSubstr("mma.sync.aligned.m8n8k16"));
+}
+
+TEST(OperationPtx, F32IsCutToTf32OnlyWhereThatIsAllowed) {
+  EXPECT_THAT(product_ptx(90, F32), Not(HasSubstr("mma")));
+  EXPECT_THAT(product_ptx(90, F32, true), HasSubstr(".tf32.tf32"));
+}
+
+TEST(OperationPtx, AConversionMovesSixteenBytesAtATime) {
+  const ops::Tensor source = ops::Tensor::packed(F32, {1024, 1024});
+  for (const ops::Tensor& destination : {source, source.transposed()}) {
+    const std::string ptx =
+        PaperGpu(90).ptx_of([&](ops::Plan& plan) { ops::convert(plan, source, destination); });
+    EXPECT_THAT(ptx, testing::ContainsRegex(R"(st\.global\.(v4\.b32|v2\.b64))"));
+    EXPECT_THAT(ptx, Not(HasSubstr("st.global.b32")));
+  }
+}
+
+}  // namespace
+}  // namespace plait::test
