@@ -1,7 +1,9 @@
 add_library(plait-opencl SHARED
   absent_features.cpp buffer.cpp context.cpp device.cpp device_info.cpp enqueue.cpp
   enqueue_copy.cpp enqueue_kernel.cpp enqueue_map.cpp event.cpp failure.cpp icd.cpp info.cpp
-  kernel.cpp platform.cpp program.cpp program_build.cpp queue.cpp)
+  kernel.cpp platform.cpp program.cpp program_build.cpp queue.cpp tensors/defined_kernel.cpp
+  tensors/defined_program.cpp tensors/definition.cpp tensors/descriptor.cpp)
+target_include_directories(plait-opencl PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(plait-opencl SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR})
 target_compile_definitions(plait-opencl PRIVATE CL_TARGET_OPENCL_VERSION=300 CL_USE_DEPRECATED_OPENCL_1_1_APIS)
 target_link_libraries(plait-opencl PRIVATE plait plait_internal)

@@ -85,14 +85,31 @@ cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size, void* 
   return buffer.release();
 }
 
+std::shared_ptr<const ops::Tensor> read_tensor(const cl_tensor_desc_exp* desc,
+                                               cl_int code_if_null) {
+  require(desc != nullptr, code_if_null, "The tensor's descriptor is null.");
+  return std::make_shared<ops::Tensor>(
+      Descriptor(*desc, "the tensor", Descriptor::Use::Buffer).tensor());
+}
+
 cl_mem create_buffer_with_properties(cl_context context, const cl_mem_properties* properties,
                                      cl_mem_flags flags, size_t size, void* host_pointer) {
   checked(context);
-  std::vector copy = read_properties(properties, CL_INVALID_PROPERTY, [](auto name, auto) {
-    refuse(CL_INVALID_PROPERTY, "The buffer property {:#x} is not supported.", name);
+  std::shared_ptr<const ops::Tensor> tensor;
+  std::vector copy = read_properties(properties, CL_INVALID_PROPERTY, [&](auto name, auto value) {
+    require(name == CL_MEM_TENSOR_EXP, CL_INVALID_PROPERTY,
+            "The buffer property {:#x} is not supported.", name);
+    tensor = read_tensor(reinterpret_cast<const cl_tensor_desc_exp*>(value), CL_INVALID_PROPERTY);
   });
+  if (tensor) {
+    const size_t needed = tensor->bytes();
+    if (size == 0) size = needed;
+    require(size >= needed, CL_INVALID_BUFFER_SIZE,
+            "The tensor takes {} bytes, but the buffer's size is {}.", needed, size);
+  }
   cl_mem buffer = create_buffer(context, flags, size, host_pointer);
   buffer->properties = std::move(copy);
+  buffer->tensor = std::move(tensor);
   return buffer;
 }
 
@@ -116,10 +133,16 @@ cl_mem create_sub_buffer(cl_mem parent, cl_mem_flags flags, cl_buffer_create_typ
   require(checked(parent).parent.get() == nullptr, CL_INVALID_MEM_OBJECT,
           "A sub-buffer cannot have sub-buffers.");
   flags = sub_buffer_flags(parent->flags, flags);
-  require(type == CL_BUFFER_CREATE_TYPE_REGION, CL_INVALID_VALUE,
-          "{:#x} is not a way to create a sub-buffer.", type);
+  require(type == CL_BUFFER_CREATE_TYPE_REGION || type == CL_BUFFER_CREATE_TYPE_TENSOR_VIEW_EXP,
+          CL_INVALID_VALUE, "{:#x} is not a way to create a sub-buffer.", type);
   require(info != nullptr, CL_INVALID_VALUE, "The sub-buffer's region is null.");
-  const auto [origin, size] = *static_cast<const cl_buffer_region*>(info);
+  const auto* view = static_cast<const cl_tensor_view_exp*>(info);
+  const auto tensor = type == CL_BUFFER_CREATE_TYPE_REGION
+                          ? nullptr
+                          : read_tensor(view->tensor_desc, CL_INVALID_VALUE);
+  const auto [origin, size] =
+      tensor ? cl_buffer_region{view->origin, static_cast<size_t>(tensor->bytes())}
+             : *static_cast<const cl_buffer_region*>(info);
   const core::Range range = checked_range(*parent, origin, size);
   require(size != 0, CL_INVALID_BUFFER_SIZE, "The sub-buffer's size is 0.");
   require(origin % memory_alignment == 0, CL_MISALIGNED_SUB_BUFFER_OFFSET,
@@ -128,6 +151,7 @@ cl_mem create_sub_buffer(cl_mem parent, cl_mem_flags flags, cl_buffer_create_typ
   std::unique_ptr<_cl_mem> buffer = make_buffer(
       parent->context.get(), flags, std::make_shared<core::Buffer>(parent->core, range));
   buffer->parent = Ref(parent);
+  buffer->tensor = tensor;
   if (parent->host_pointer != nullptr) buffer->host_pointer = parent->host_pointer + origin;
   return buffer.release();
 }

@@ -10,6 +10,14 @@
 namespace plait::opencl {
 namespace {
 
+std::vector<cl_name_version> built_in_kernels() {
+  std::vector<cl_name_version> kernels;
+  for (const std::string_view name : offered_kernels()) {
+    kernels.push_back(name_version(name, CL_EXP_DEFINED_BUILTIN_KERNELS_EXTENSION_VERSION));
+  }
+  return kernels;
+}
+
 // NVIDIA's driver answers these too, but the Khronos headers do not name them.
 constexpr cl_device_info copy_engine_count_nv = 0x4007;
 constexpr cl_device_info pci_bus_id_nv = 0x4008;
@@ -144,12 +152,14 @@ void answer_absent(const DeviceInfo& device, cl_device_info name, const Reply& r
     case CL_DEVICE_PARTITION_PROPERTIES:
       return reply.value<cl_device_partition_property>(0);
     case CL_DEVICE_IL_VERSION:
-    case CL_DEVICE_BUILT_IN_KERNELS:
       return reply.text("");
     case CL_DEVICE_PARTITION_TYPE:
     case CL_DEVICE_ILS_WITH_VERSION:
-    case CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION:
       return reply.bytes({});
+    case CL_DEVICE_BUILT_IN_KERNELS:
+      return reply.text(fmt::to_string(fmt::join(offered_kernels(), ";")));
+    case CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION:
+      return reply.list(built_in_kernels());
     default:
       return answer_nvidia(device, name, reply);
   }

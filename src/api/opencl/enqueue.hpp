@@ -16,6 +16,7 @@ class Enqueue {
   Enqueue& operator=(const Enqueue&) = delete;
 
   core::Queue& queue() const { return *queue_->core; }
+  ops::Workspace& workspace() const { return queue_->workspace; }
   _cl_mem& checked_buffer(cl_mem buffer) const { return checked_in(queue_->context.get(), buffer); }
 
   core::Order order(cl_bool blocking = CL_FALSE) const {

@@ -54,14 +54,16 @@ void check_local_size(const Grid& grid, core::Variants& code) {
           volume(local), kernel.name, limit);
 }
 
-std::shared_ptr<core::Event> launch(const Enqueue& call, const core::Kernel& kernel,
+std::shared_ptr<core::Event> launch(const Enqueue& call, const _cl_kernel& handle,
                                     cl_uint dimensions, const size_t* offset, const size_t* global,
                                     const size_t* local) {
+  const core::Kernel& kernel = handle.core;
   const std::shared_ptr<core::Variants>& code = kernel.code_on(call.queue().device());
   require(code != nullptr, CL_INVALID_PROGRAM_EXECUTABLE, "The kernel '{}' was not built for {}.",
           kernel.info().name, call.queue().device().info().name);
   require(dimensions >= 1 && dimensions <= 3, CL_INVALID_WORK_DIMENSION,
           "A launch has from 1 to 3 dimensions, not {}.", dimensions);
+  if (handle.defined) return handle.defined->launch(call.queue(), call.workspace(), call.order());
   Grid grid{dimensions, to_size3(offset, dimensions, 0), to_size3(global, dimensions, 1)};
   // Since OpenCL 2.1, a launch of no work-items succeeds and does nothing.
   if (global == nullptr || std::ranges::count(grid.global_size, 0) != 0) {
@@ -83,7 +85,7 @@ void enqueue_kernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions
                     const size_t* offset, const size_t* global, const size_t* local,
                     cl_uint wait_count, const cl_event* wait_list, cl_event* event) {
   const Enqueue call(queue, wait_count, wait_list, event);
-  const core::Kernel& checked_kernel = checked_in(queue->context.get(), kernel).core;
+  const _cl_kernel& checked_kernel = checked_in(queue->context.get(), kernel);
   call.done(CL_COMMAND_NDRANGE_KERNEL,
             launch(call, checked_kernel, dimensions, offset, global, local));
 }
@@ -91,7 +93,7 @@ void enqueue_kernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions
 void enqueue_task(cl_command_queue queue, cl_kernel kernel, cl_uint wait_count,
                   const cl_event* wait_list, cl_event* event) {
   const Enqueue call(queue, wait_count, wait_list, event);
-  const core::Kernel& checked_kernel = checked_in(queue->context.get(), kernel).core;
+  const _cl_kernel& checked_kernel = checked_in(queue->context.get(), kernel);
   constexpr size_t one = 1;
   call.done(CL_COMMAND_TASK, launch(call, checked_kernel, 1, nullptr, &one, &one));
 }

@@ -80,6 +80,12 @@ void install(Result(CL_API_CALL*& slot)(Args...)) {
 
 #define PLAIT_ENTRY(name, function) install<#name, function>(table.name)
 
+// The functions that programs look up by name.
+struct ExtensionTable {
+  clCreateProgramWithDefinedBuiltInKernelsEXP_fn clCreateProgramWithDefinedBuiltInKernelsEXP;
+};
+
+void add_defined_kernel_entries(ExtensionTable& table);
 void add_platform_entries(cl_icd_dispatch& table);
 void add_device_entries(cl_icd_dispatch& table);
 void add_device_info_entries(cl_icd_dispatch& table);

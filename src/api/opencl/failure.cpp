@@ -57,6 +57,8 @@ cl_int report_exception(std::string_view call, cl_context context) noexcept {
     throw;
   } catch (const Failure& failure) {
     return report(call, context, failure.code(), failure.what());
+  } catch (const ops::Misfit& misfit) {
+    return report(call, context, code_for(misfit.aspect()), misfit.what());
   } catch (const Error& error) {
     return report(call, context, code_for(error.kind()), error.what());
   } catch (const std::bad_alloc&) {

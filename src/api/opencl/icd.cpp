@@ -9,6 +9,11 @@ void* CL_API_CALL find_function(const char* name) {
   const std::string_view wanted = name;
   if (wanted == "clIcdGetPlatformIDsKHR") return reinterpret_cast<void*>(clIcdGetPlatformIDsKHR);
   if (wanted == "clGetPlatformInfo") return reinterpret_cast<void*>(clGetPlatformInfo);
+  ExtensionTable table{};
+  add_defined_kernel_entries(table);
+  if (wanted == "clCreateProgramWithDefinedBuiltInKernelsEXP") {
+    return reinterpret_cast<void*>(table.clCreateProgramWithDefinedBuiltInKernelsEXP);
+  }
   return nullptr;
 }
 

@@ -15,7 +15,9 @@ std::unique_ptr<_cl_kernel> make_kernel(cl_program program, std::string_view nam
   }
   require(!code.empty(), CL_INVALID_KERNEL_NAME, "The program has no kernel '{}'.", name);
   try {
-    return std::make_unique<_cl_kernel>(program, core::Kernel(std::move(code)));
+    auto kernel = std::make_unique<_cl_kernel>(program, core::Kernel(std::move(code)));
+    if (auto defined = program->find_defined(name)) kernel->defined.emplace(std::move(defined));
+    return kernel;
   } catch (const Error& error) {
     throw Failure(CL_INVALID_KERNEL_DEFINITION, error.what());
   }
@@ -45,7 +47,9 @@ void create_kernels_in_program(cl_program program, cl_uint capacity, cl_kernel* 
 
 cl_kernel clone_kernel(cl_kernel kernel) {
   checked(kernel);
-  return new _cl_kernel(kernel->program.get(), kernel->core);
+  auto clone = std::make_unique<_cl_kernel>(kernel->program.get(), kernel->core);
+  clone->defined = kernel->defined;
+  return clone.release();
 }
 
 const Parameter& checked_parameter(const core::Kernel& kernel, cl_uint index) {
@@ -58,18 +62,26 @@ const Parameter& checked_parameter(const core::Kernel& kernel, cl_uint index) {
 void set_buffer_argument(_cl_kernel& kernel, cl_uint index, const void* value) {
   cl_mem buffer = nullptr;
   if (value != nullptr) std::memcpy(&buffer, value, sizeof buffer);
-  if (buffer == nullptr) return kernel.core.set_buffer(index, nullptr);
+  const auto set = [&](const std::shared_ptr<core::Buffer>& contents) {
+    if (!kernel.defined) return kernel.core.set_buffer(index, contents);
+    kernel.defined->set_buffer(index, contents, contents ? buffer->tensor : nullptr);
+  };
+  if (buffer == nullptr) return set(nullptr);
   const std::scoped_lock lock(kernel.context->mutex);
   require(kernel.context->buffers.contains(buffer), CL_INVALID_MEM_OBJECT,
           "Argument {} of the kernel '{}' is {}, which is not a buffer of its context.", index,
           kernel.core.info().name, fmt::ptr(buffer));
-  kernel.core.set_buffer(index, buffer->core);
+  set(buffer->core);
 }
 
 void set_argument(cl_kernel handle, cl_uint index, size_t size, const void* value) {
   core::Kernel& kernel = checked(handle).core;
   const Parameter& parameter = checked_parameter(kernel, index);
   kernel.unset(index);  // After a failure, a launch is refused rather than run with the old value.
+  if (std::optional<DefinedKernel>& defined = handle->defined) {
+    defined->unset(index);
+    if (defined->is_factor(index)) return defined->set_factor(index, size, value);
+  }
   const auto expect = [&](bool holds, cl_int code, std::string_view rule) {
     require(holds, code, "Argument {} ('{}') of the kernel '{}' {}.", index, parameter.name,
             kernel.info().name, rule);
@@ -164,17 +176,18 @@ void get_work_group_info(cl_kernel kernel, cl_device_id device, cl_kernel_work_g
                          size_t size, void* value, size_t* size_out) {
   core::Variants& code = checked_code(checked(kernel), device);
   const Reply reply(size, value, size_out);
+  const auto code_info = [&] { return kernel->defined ? CodeInfo() : code.code_info(); };
   switch (name) {
     case CL_KERNEL_WORK_GROUP_SIZE:
-      return reply.value<size_t>(code.code_info().max_group_items);
+      return reply.value<size_t>(code_info().max_group_items);
     case CL_KERNEL_COMPILE_WORK_GROUP_SIZE:
       return reply.list(code.kernel().required_local_size.value_or(Size3{0, 0, 0}));
     case CL_KERNEL_LOCAL_MEM_SIZE:
       return reply.value<cl_ulong>(kernel->core.local_memory_bytes(code.device()));
     case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE:
-      return reply.value<size_t>(code.code_info().preferred_group_multiple);
+      return reply.value<size_t>(code_info().preferred_group_multiple);
     case CL_KERNEL_PRIVATE_MEM_SIZE:
-      return reply.value<cl_ulong>(code.code_info().private_bytes);
+      return reply.value<cl_ulong>(code_info().private_bytes);
     default:
       refuse_query(name);
   }

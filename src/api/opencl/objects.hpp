@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "api/opencl/handle.hpp"
+#include "api/opencl/tensors/defined_kernel.hpp"
 #include "core/queue.hpp"
 
 struct _cl_device_id : plait::opencl::Handle<CL_INVALID_DEVICE> {
@@ -49,6 +50,7 @@ struct _cl_command_queue : plait::opencl::Counted<CL_INVALID_COMMAND_QUEUE> {
   cl_command_queue_properties flags = 0;
   std::vector<cl_queue_properties> properties;
   std::shared_ptr<plait::core::Queue> core;
+  plait::ops::Workspace workspace;
 };
 
 struct _cl_mem : plait::opencl::Counted<CL_INVALID_MEM_OBJECT> {
@@ -68,6 +70,7 @@ struct _cl_mem : plait::opencl::Counted<CL_INVALID_MEM_OBJECT> {
   std::vector<cl_mem_properties> properties;
   std::byte* host_pointer = nullptr;
   std::shared_ptr<plait::core::Buffer> core;
+  std::shared_ptr<const plait::ops::Tensor> tensor;  // Null for a plain buffer.
 
   std::mutex mutex;
   std::vector<Mapping> mappings;
@@ -76,7 +79,7 @@ struct _cl_mem : plait::opencl::Counted<CL_INVALID_MEM_OBJECT> {
 struct _cl_program : plait::opencl::Counted<CL_INVALID_PROGRAM> {
   static constexpr std::string_view description = "a program";
 
-  enum class Origin { Source, Binary, Link };
+  enum class Origin { Source, Binary, Link, Defined };
 
   // The program's state on one device.
   struct Build {
@@ -94,11 +97,14 @@ struct _cl_program : plait::opencl::Counted<CL_INVALID_PROGRAM> {
   Build& build_for(cl_device_id device);
   // The module of some device's executable. Refuses if there is none. Needs the lock.
   const plait::Module& executable_module() const;
+  std::shared_ptr<plait::opencl::DefinedCode> find_defined(std::string_view name) const;
 
   const plait::opencl::Ref<_cl_context> context;
   const Origin origin;
   const std::vector<cl_device_id> devices;
   std::string source;
+  // A program of these is built to a module that only describes them.
+  std::vector<std::shared_ptr<plait::opencl::DefinedCode>> defined;
   std::atomic<size_t> kernel_count = 0;
 
   std::mutex mutex;
@@ -117,6 +123,7 @@ struct _cl_kernel : plait::opencl::Counted<CL_INVALID_KERNEL> {
   const plait::opencl::Ref<_cl_context> context;
   const plait::opencl::Ref<_cl_program> program;
   plait::core::Kernel core;
+  std::optional<plait::opencl::DefinedKernel> defined;  // If so, it has the arguments and runs.
 };
 
 struct _cl_event : plait::opencl::Counted<CL_INVALID_EVENT> {

@@ -56,7 +56,10 @@ cl_platform_id the_platform() {
 
 std::vector<cl_name_version> platform_extensions() {
   std::vector extensions{name_version("cl_khr_icd", first_version),
-                         name_version("cl_khr_extended_versioning", first_version)};
+                         name_version("cl_khr_extended_versioning", first_version),
+                         name_version("cl_exp_tensor", CL_EXP_TENSOR_EXTENSION_VERSION),
+                         name_version("cl_exp_defined_builtin_kernels",
+                                      CL_EXP_DEFINED_BUILTIN_KERNELS_EXTENSION_VERSION)};
   for (const std::string_view name : compiler::opencl_c_extensions()) {
     extensions.push_back(name_version(name, first_version));
   }

@@ -26,6 +26,12 @@ const plait::Module& _cl_program::executable_module() const {
                         "The program has not been built successfully for any device.");
 }
 
+std::shared_ptr<plait::opencl::DefinedCode> _cl_program::find_defined(std::string_view name) const {
+  const auto found =
+      std::ranges::find_if(defined, [&](const auto& it) { return it->info().name == name; });
+  return found != defined.end() ? *found : nullptr;
+}
+
 namespace plait::opencl {
 namespace {
 
@@ -94,11 +100,14 @@ cl_program create_with_built_in_kernels(cl_context context, cl_uint count,
   for (cl_device_id device : checked_list(devices, count, "devices")) {
     require_among(device, context->devices, "context");
   }
-  refuse(CL_INVALID_VALUE, "There is no built-in kernel '{}'.", names != nullptr ? names : "");
+  refuse(CL_INVALID_VALUE,
+         "There is no built-in kernel '{}' that needs no attributes. See "
+         "clCreateProgramWithDefinedBuiltInKernelsEXP.",
+         names != nullptr ? names : "");
 }
 
 const Bytes& binary_of(Build& build) {
-  if (build.binary.empty() && build.module) {
+  if (build.binary.empty() && build.module && !build.module->bitcode.empty()) {
     build.binary = compiler::write_program_binary(*build.module);
   }
   return build.binary;

@@ -115,6 +115,15 @@ std::shared_ptr<const Module> module_for(_cl_program& program, cl_device_id devi
   return build != program.builds.end() ? build->module : nullptr;
 }
 
+compiler::Built build_defined(const _cl_program& program, cl_device_id device) {
+  auto description = std::make_shared<Module>();
+  for (const std::shared_ptr<DefinedCode>& code : program.defined) {
+    code->build(device->core);
+    description->kernels.push_back(code->info());
+  }
+  return {std::move(description)};
+}
+
 void build_program(cl_program program, cl_uint count, const cl_device_id* devices,
                    const char* options, Notify notify, void* user_data) {
   const Request request = checked_request(checked(program).devices, "program", count, devices,
@@ -128,6 +137,7 @@ void build_program(cl_program program, cl_uint count, const cl_device_id* device
                }));
   }
   run(program, request, [&](cl_device_id device) {
+    if (program->origin == Origin::Defined) return build_defined(*program, device);
     const std::shared_ptr<const Module> module = module_for(*program, device);
     if (module->stage == ModuleStage::Executable) return compiler::Built{module};
     return compiler::link(std::array{module.get()}, "");
