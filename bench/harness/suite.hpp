@@ -18,8 +18,8 @@ namespace plait::bench {
 using Responder = std::function<std::string(const std::string& request)>;
 
 struct CaseName {
-  std::string_view name;
-  std::string_view group;
+  std::string name;
+  std::string group;
 };
 
 struct Suite {

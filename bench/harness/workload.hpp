@@ -21,9 +21,9 @@ struct Workload {
 
 template <typename Session>
 struct CaseFor {
-  std::string_view name;
-  Workload (*prepare)(Session&);
-  std::string_view group = "kernel";
+  std::string name;
+  std::function<Workload(Session&)> prepare;
+  std::string group = "kernel";
 };
 
 // The sizes and the data of one case.
