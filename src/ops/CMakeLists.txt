@@ -2,7 +2,7 @@ find_path(TURBOJPEG_INCLUDE_DIR turbojpeg.h REQUIRED)
 target_include_directories(plait SYSTEM PRIVATE ${TURBOJPEG_INCLUDE_DIR})
 
 target_sources(plait PRIVATE boxes.cpp chunked_kernel.cpp colors.cpp convert.cpp gpu_tiling.cpp
-  jpeg.cpp kernel_files.cpp kernel_source.cpp onnx.cpp onnx_runtime.cpp plan.cpp product.cpp
+  jpeg.cpp kernel_files.cpp kernel_source.cpp onnx.cpp onnx_runtime.cpp panels.cpp plan.cpp product.cpp
   product_cpu.cpp product_dots.cpp product_gpu.cpp product_tensor_cores.cpp set_rows.cpp tensor.cpp)
 
 plait_embed_texts(plait kernel_files.inc kernels/*.hpp)

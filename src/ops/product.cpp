@@ -30,10 +30,10 @@ void check_shapes(const Product& product) {
 }
 
 Type check_types(const Product& product) {
-  expect_not_complex(product.a, "the first operand");
-  expect_not_complex(product.b, "the second operand");
-  expect_not_complex(product.c, "the result");
-  if (product.scaling) expect_not_complex(product.scaling->addend, "the addend");
+  expect_plain(product.a, "the first operand");
+  expect_plain(product.b, "the second operand");
+  expect_plain(product.c, "the result");
+  if (product.scaling) expect_plain(product.scaling->addend, "the addend");
   const Type a = product.a.type;
   const Type b = product.b.type;
   if (!is_integer(a) && !is_integer(b)) {

@@ -3,12 +3,15 @@
 #include <algorithm>
 #include <numeric>
 
+#include "ops/counting.hpp"
+
 namespace plait::ops {
 namespace {
 
 struct TypeInfo {
   std::string_view name;
-  int bits;
+  int bits;  // Of a block.
+  int block = 1;
 };
 
 // clang-format off
@@ -17,6 +20,10 @@ constexpr auto types = std::to_array<TypeInfo>({
     {"I4", 4}, {"I8", 8}, {"I16", 16}, {"I32", 32}, {"I64", 64},
     {"F8E4M3", 8}, {"F8E5M2", 8}, {"F16", 16}, {"F32", 32}, {"F64", 64}, {"BF16", 16},
     {"C64", 64}, {"C128", 128},
+    {"Q4_0", 8 * 18, 32}, {"Q4_1", 8 * 20, 32}, {"Q5_0", 8 * 22, 32}, {"Q5_1", 8 * 24, 32},
+    {"Q8_0", 8 * 34, 32}, {"IQ4_NL", 8 * 18, 32}, {"MXFP4", 8 * 17, 32},
+    {"Q2_K", 8 * 84, 256}, {"Q3_K", 8 * 110, 256}, {"Q4_K", 8 * 144, 256}, {"Q5_K", 8 * 176, 256},
+    {"Q6_K", 8 * 210, 256}, {"IQ4_XS", 8 * 136, 256},
 });
 // clang-format on
 
@@ -37,7 +44,15 @@ std::string_view name_of(Type type) {
 }
 
 int bits_of(Type type) {
-  return types[static_cast<size_t>(type)].bits;
+  return pieces(types[static_cast<size_t>(type)].bits, block_size(type));
+}
+
+int block_size(Type type) {
+  return types[static_cast<size_t>(type)].block;
+}
+
+int block_bytes(Type type) {
+  return pieces(types[static_cast<size_t>(type)].bits, 8);
 }
 
 Tensor Tensor::packed(Type type, std::span<const Extent> shape) {
@@ -59,6 +74,10 @@ int64_t Tensor::span() const {
   int64_t last = 0;
   for (const auto& [size, stride] : dimensions) last += (size.value - 1) * stride.value;
   return last + 1;
+}
+
+int64_t Tensor::bytes() const {
+  return pieces(span() / block_size(type) * types[static_cast<size_t>(type)].bits, 8);
 }
 
 bool Tensor::has_strides_of(const Tensor& other) const {
@@ -116,6 +135,7 @@ bool may_overlap(const Tensor& a, const Tensor& b) {
   const int64_t distance = b.offset.value - a.offset.value;
   if (a.bytes() == 0 || b.bytes() == 0 || distance >= a.bytes() || -distance >= b.bytes())
     return false;
+  if (is_quantized(a.type) || is_quantized(b.type)) return true;
   return std::ranges::none_of(a.dimensions, [&](const Dimension& it) {
     const int64_t period = it.stride.value * bits_of(a.type);
     if (period == 0) return false;
@@ -134,6 +154,25 @@ void expect_same_shape(const Tensor& a, std::string_view a_name, const Tensor& b
 void expect_not_complex(const Tensor& tensor, std::string_view name) {
   expect(!is_complex(tensor.type), Misfit::Aspect::Type,
          "The elements of {} are complex, which this operation does not take.", name);
+}
+
+void expect_plain(const Tensor& tensor, std::string_view name) {
+  expect_not_complex(tensor, name);
+  expect(!is_quantized(tensor.type), Misfit::Aspect::Type,
+         "The elements of {} are quantized, which this operation does not take.", name);
+}
+
+void expect_whole_blocks(const Tensor& tensor, std::string_view name) {
+  if (!is_quantized(tensor.type)) return;
+  const int block = block_size(tensor.type);
+  const auto steps_by_blocks = [&](Dimension it) {
+    return it.size.value == 1 || it.stride.value % block == 0;
+  };
+  expect(tensor.columns().stride.value == 1 && tensor.columns().size.value % block == 0 &&
+             std::all_of(tensor.dimensions.begin(), tensor.dimensions.end() - 1, steps_by_blocks) &&
+             (tensor.offset.value % 2 == 0 || block_bytes(tensor.type) % 2 != 0),
+         Misfit::Aspect::Layout, "The rows of {} do not consist of whole blocks of {} elements.",
+         name, block);
 }
 
 }  // namespace plait::ops

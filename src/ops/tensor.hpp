@@ -13,11 +13,18 @@ namespace plait::ops {
 // clang-format off
 enum class Type {
   U4, U8, U16, U32, U64, I4, I8, I16, I32, I64, F8E4M3, F8E5M2, F16, F32, F64, BF16, C64, C128,
+  // Quantized: the elements of a row lie in blocks with shared scales, as in GGUF files.
+  Q4_0, Q4_1, Q5_0, Q5_1, Q8_0, IQ4_NL, MXFP4, Q2_K, Q3_K, Q4_K, Q5_K, Q6_K, IQ4_XS,
 };
 // clang-format on
 
 std::string_view name_of(Type type);  // As above, and as kernels spell it.
-int bits_of(Type type);
+int bits_of(Type type);               // Rounded up, for a quantized type.
+int block_size(Type type);            // In elements. One, unless the type is quantized.
+int block_bytes(Type type);
+inline bool is_quantized(Type type) {
+  return type >= Type::Q4_0;
+}
 inline bool is_integer(Type type) {
   return type <= Type::I64;
 }
@@ -47,12 +54,15 @@ struct Dimension {
   bool operator==(const Dimension&) const = default;
 };
 
-// Of two 4-bit elements in a byte, the first is the low half.
+// Of two 4-bit elements in a byte, the first is the low half. A quantized tensor also counts in
+// elements: its last dimension has whole blocks and a stride of one, and the other strides are
+// whole blocks.
 struct Tensor {
   Type type = Type::F32;
   std::vector<Dimension> dimensions;  // Outermost first.
   unsigned buffer = 0;                // Which of those that a plan runs on.
   Extent offset = 0;                  // In bytes.
+  bool is_in_panels = false;          // See panels.hpp.
 
   // With no gaps, and the last dimension's elements adjacent.
   static Tensor packed(Type type, std::span<const Extent> shape);
@@ -64,7 +74,7 @@ struct Tensor {
   std::vector<int64_t> shape() const;
   // From the first element to just past the last.
   int64_t span() const;
-  int64_t bytes() const { return (span() * bits_of(type) + 7) / 8; }
+  int64_t bytes() const;
   // In a dimension of one element, the stride does not count.
   bool has_strides_of(const Tensor& other) const;
 
@@ -109,5 +119,9 @@ void expect(bool condition, Misfit::Aspect aspect, fmt::format_string<const Args
 void expect_same_shape(const Tensor& a, std::string_view a_name, const Tensor& b,
                        std::string_view b_name);
 void expect_not_complex(const Tensor& tensor, std::string_view name);
+// Neither complex nor quantized.
+void expect_plain(const Tensor& tensor, std::string_view name);
+// That a tensor which is quantized lies as such tensors must.
+void expect_whole_blocks(const Tensor& tensor, std::string_view name);
 
 }  // namespace plait::ops

@@ -1,0 +1,75 @@
+#include "ops/panels.hpp"
+
+#include <cstring>
+
+#include "ops/counting.hpp"
+
+namespace plait::ops {
+namespace {
+
+int64_t count_rows(const Tensor& tensor) {
+  return tensor.span() / tensor.columns().size.value;
+}
+
+int64_t row_bytes(const Tensor& tensor) {
+  return tensor.columns().size.value / block_size(tensor.type) * block_bytes(tensor.type);
+}
+
+// Calls `move(place in rows, place in panels, bytes)` for all of a tensor.
+void for_each_piece(const Tensor& tensor, auto move) {
+  const int64_t rows = count_rows(tensor);
+  const int64_t pitch = row_bytes(tensor);
+  const int64_t bytes = block_bytes(tensor.type);
+  const int64_t words = bytes / 4;
+  const int64_t rest = bytes % 4;
+  const int64_t first_word = first_word_of(tensor.type);
+  for (int64_t row = 0; row < rows; ++row) {
+    const int64_t lane = row % panel_rows;
+    for (int64_t block = 0; block < pitch; block += bytes) {
+      const int64_t in_rows = row * pitch + block;
+      const int64_t in_panels = (row - lane) * pitch + block * panel_rows;
+      for (int64_t word = 0; word < words; ++word) {
+        move(in_rows + first_word + 4 * word, in_panels + 4 * (word * panel_rows + lane), 4);
+      }
+      for (int64_t byte = 0; byte < rest; ++byte) {
+        move(in_rows + (first_word == 0 ? 4 * words : 0) + byte,
+             in_panels + 4 * words * panel_rows + lane * rest + byte, 1);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+bool can_lie_in_panels(const Tensor& tensor) {
+  if (!is_quantized(tensor.type) || tensor.rank() < 2) return false;
+  const std::vector<int64_t> shape = tensor.shape();
+  const Tensor packed =
+      Tensor::packed(tensor.type, std::vector<Extent>(shape.begin(), shape.end()));
+  return packed.span() > 0 && tensor.has_strides_of(packed) &&
+         (tensor.planes().value == 1 || tensor.rows().size.value % panel_rows == 0);
+}
+
+int64_t bytes_in_panels(const Tensor& tensor) {
+  return padded(count_rows(tensor), panel_rows) * row_bytes(tensor);
+}
+
+void arrange_in_panels(const Tensor& tensor, const std::byte* rows, std::byte* panels) {
+  const int64_t whole = count_rows(tensor) / panel_rows * panel_rows * row_bytes(tensor);
+  std::fill(panels + whole, panels + bytes_in_panels(tensor), std::byte());
+  for_each_piece(tensor, [=](int64_t in_rows, int64_t in_panels, size_t bytes) {
+    std::memcpy(panels + in_panels, rows + in_rows, bytes);
+  });
+}
+
+void arrange_in_rows(const Tensor& tensor, const std::byte* panels, std::byte* rows) {
+  for_each_piece(tensor, [=](int64_t in_rows, int64_t in_panels, size_t bytes) {
+    std::memcpy(rows + in_rows, panels + in_panels, bytes);
+  });
+}
+
+int first_word_of(Type type) {
+  return block_size(type) == 32 ? block_bytes(type) % 4 : 0;
+}
+
+}  // namespace plait::ops

@@ -1,0 +1,26 @@
+// How quantized weights lie for products, on every device.
+//
+// A panel is 16 rows, and takes the same bytes as they did. For each block it holds the rows' first
+// 32-bit words side by side, then their second words, and so on; last come the one or two bytes
+// that a block may have beyond whole words. So a vector load gives one word for each of its rows.
+#pragma once
+
+#include "ops/tensor.hpp"
+
+namespace plait::ops {
+
+constexpr int panel_rows = 16;
+
+// Whether a tensor is quantized, has no gaps, and is one matrix or matrices of whole panels.
+bool can_lie_in_panels(const Tensor& tensor);
+// What it then takes: the last panel is whole.
+int64_t bytes_in_panels(const Tensor& tensor);
+
+// Between `tensor.bytes()` of rows and `bytes_in_panels(tensor)` of panels, which do not overlap.
+void arrange_in_panels(const Tensor& tensor, const std::byte* rows, std::byte* panels);
+void arrange_in_rows(const Tensor& tensor, const std::byte* panels, std::byte* rows);
+
+// Where a block's whole words start.
+int first_word_of(Type type);
+
+}  // namespace plait::ops
