@@ -99,8 +99,10 @@ void KernelSource::tensor(std::string_view name, const Tensor& tensor, bool is_w
                                                   : std::to_string(tensor.offset.value);
   values_ +=
       fmt::format("{{{{(GLOBAL {}::Bits*)({} + {})}}, ", name_of(tensor.type), start, offset);
-  members_ += fmt::format("struct {}_type : Elements<{}, {}, {}> {{\n", name, name_of(tensor.type),
-                          run_alignment(tensor), streams);
+  members_ += fmt::format(
+      "struct {}_type : Elements<{}, {}, {}> {{\n", name,
+      fmt::format(fmt::runtime(tensor.is_in_panels ? "InPanels<{}>" : "{}"), name_of(tensor.type)),
+      run_alignment(tensor), streams);
   // Vectors of one element count as adjacent, whatever the stride.
   const auto step = [](Dimension it) {
     return it.stride.value == 1 || it.size == Extent(1) ? Extent(1) : it.stride;

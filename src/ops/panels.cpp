@@ -24,16 +24,16 @@ void for_each_piece(const Tensor& tensor, auto move) {
   const int64_t rest = bytes % 4;
   const int64_t first_word = first_word_of(tensor.type);
   for (int64_t row = 0; row < rows; ++row) {
-    const int64_t lane = row % panel_rows;
+    const int64_t lane = row % panel_height;
     for (int64_t block = 0; block < pitch; block += bytes) {
       const int64_t in_rows = row * pitch + block;
-      const int64_t in_panels = (row - lane) * pitch + block * panel_rows;
+      const int64_t in_panels = (row - lane) * pitch + block * panel_height;
       for (int64_t word = 0; word < words; ++word) {
-        move(in_rows + first_word + 4 * word, in_panels + 4 * (word * panel_rows + lane), 4);
+        move(in_rows + first_word + 4 * word, in_panels + 4 * (word * panel_height + lane), 4);
       }
       for (int64_t byte = 0; byte < rest; ++byte) {
         move(in_rows + (first_word == 0 ? 4 * words : 0) + byte,
-             in_panels + 4 * words * panel_rows + lane * rest + byte, 1);
+             in_panels + 4 * words * panel_height + lane * rest + byte, 1);
       }
     }
   }
@@ -47,15 +47,15 @@ bool can_lie_in_panels(const Tensor& tensor) {
   const Tensor packed =
       Tensor::packed(tensor.type, std::vector<Extent>(shape.begin(), shape.end()));
   return packed.span() > 0 && tensor.has_strides_of(packed) &&
-         (tensor.planes().value == 1 || tensor.rows().size.value % panel_rows == 0);
+         (tensor.planes().value == 1 || tensor.rows().size.value % panel_height == 0);
 }
 
 int64_t bytes_in_panels(const Tensor& tensor) {
-  return padded(count_rows(tensor), panel_rows) * row_bytes(tensor);
+  return padded(count_rows(tensor), panel_height) * row_bytes(tensor);
 }
 
 void arrange_in_panels(const Tensor& tensor, const std::byte* rows, std::byte* panels) {
-  const int64_t whole = count_rows(tensor) / panel_rows * panel_rows * row_bytes(tensor);
+  const int64_t whole = count_rows(tensor) / panel_height * panel_height * row_bytes(tensor);
   std::fill(panels + whole, panels + bytes_in_panels(tensor), std::byte());
   for_each_piece(tensor, [=](int64_t in_rows, int64_t in_panels, size_t bytes) {
     std::memcpy(panels + in_panels, rows + in_rows, bytes);

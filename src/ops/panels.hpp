@@ -9,7 +9,7 @@
 
 namespace plait::ops {
 
-constexpr int panel_rows = 16;
+constexpr int panel_height = 16;
 
 // Whether a tensor is quantized, has no gaps, and is one matrix or matrices of whole panels.
 bool can_lie_in_panels(const Tensor& tensor);

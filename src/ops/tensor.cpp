@@ -104,6 +104,15 @@ Tensor Tensor::as_rows() const {
   return result;
 }
 
+Tensor Tensor::as_bytes() const {
+  Tensor result{Type::U8, dimensions, buffer, offset};
+  for (Dimension& it : result.dimensions) {
+    Extent& elements = &it == &result.dimensions.back() ? it.size : it.stride;
+    elements = elements / block_size(type) * block_bytes(type);
+  }
+  return result;
+}
+
 void simplify_together(std::initializer_list<Tensor*> tensors) {
   const std::vector<Dimension>& leading = (*tensors.begin())->dimensions;
   std::vector<size_t> order(leading.size());
@@ -160,6 +169,14 @@ void expect_plain(const Tensor& tensor, std::string_view name) {
   expect_not_complex(tensor, name);
   expect(!is_quantized(tensor.type), Misfit::Aspect::Type,
          "The elements of {} are quantized, which this operation does not take.", name);
+}
+
+void expect_encodable(const Tensor& tensor, std::string_view name) {
+  expect_not_complex(tensor, name);
+  expect(tensor.type <= Type::IQ4_NL && !tensor.is_in_panels, Misfit::Aspect::Type,
+         "Values cannot be rounded to {}{} for {}.", name_of(tensor.type),
+         tensor.is_in_panels ? " in panels" : "", name);
+  expect_whole_blocks(tensor, name);
 }
 
 void expect_whole_blocks(const Tensor& tensor, std::string_view name) {

@@ -41,6 +41,7 @@ struct Extent {
   constexpr Extent(int64_t value = 0, bool varies = false) : value(value), varies(varies) {}
 
   friend Extent operator*(Extent a, Extent b) { return {a.value * b.value, a.varies || b.varies}; }
+  friend Extent operator/(Extent a, Extent b) { return {a.value / b.value, a.varies || b.varies}; }
   bool operator==(const Extent&) const = default;
 
   int64_t value;
@@ -85,6 +86,8 @@ struct Tensor {
   Tensor transposed() const;
   // With each run of the last dimension as a matrix of one row.
   Tensor as_rows() const;
+  // The memory of a quantized tensor, as U8.
+  Tensor as_bytes() const;
 
   bool operator==(const Tensor&) const = default;
 };
@@ -121,6 +124,8 @@ void expect_same_shape(const Tensor& a, std::string_view a_name, const Tensor& b
 void expect_not_complex(const Tensor& tensor, std::string_view name);
 // Neither complex nor quantized.
 void expect_plain(const Tensor& tensor, std::string_view name);
+// As `expect_whole_blocks`, and that values can be rounded to its type.
+void expect_encodable(const Tensor& tensor, std::string_view name);
 // That a tensor which is quantized lies as such tensors must.
 void expect_whole_blocks(const Tensor& tensor, std::string_view name);
 

@@ -1,9 +1,11 @@
 // Compiles operations for each generation of GPU, where there may be none to run them.
 #include "compiler/nvptx/ptx.hpp"
 
+#include "ops/attention.hpp"
 #include "ops/convert.hpp"
 #include "ops/ops_test.hpp"
 #include "ops/product.hpp"
+#include "ops/weight_product.hpp"
 
 namespace plait::test {
 namespace {
@@ -83,6 +85,31 @@ TEST(OperationPtx, AConversionMovesSixteenBytesAtATime) {
         PaperGpu(90).ptx_of([&](ops::Plan& plan) { ops::convert(plan, source, destination); });
     EXPECT_THAT(ptx, testing::ContainsRegex(R"(st\.global\.(v4\.b32|v2\.b64))"));
     EXPECT_THAT(ptx, Not(HasSubstr("st.global.b32")));
+  }
+}
+
+TEST(OperationPtx, FewLinesMeetPanelsInWideLoadsAndByteProducts) {
+  for (const auto& [type, lines] : {std::pair(Q4_0, 1), {Q6_K, 1}, {IQ4_XS, 8}}) {
+    ops::Tensor weights = ops::Tensor::packed(type, {1, 1, 2048, 2048});
+    weights.is_in_panels = true;
+    const ops::Tensor input = ops::Tensor::packed(F32, {1, 1, lines, 2048});
+    const std::string ptx = PaperGpu(90).ptx_of(
+        [&](ops::Plan& plan) { multiply_weights(plan, {input, {{weights, input}}}); });
+    EXPECT_THAT(ptx, HasSubstr("dp4a.u32.s32"));
+    EXPECT_THAT(ptx, testing::ContainsRegex(R"(ld\.global(\.nc)?\.(v4\.b32|v2\.b64))"));
+    EXPECT_THAT(ptx, Not(HasSubstr(".local")));
+  }
+}
+
+TEST(OperationPtx, AttentionUsesTensorCores) {
+  const ops::Tensor queries = ops::Tensor::packed(F32, {1, 32, 512, 128});
+  const ops::Tensor cache = ops::Tensor::packed(F16, {1, 8, 1024, 128});
+  const ops::Tensor mask = ops::Tensor::packed(F16, {1, 1, 512, 1024});
+  for (const auto& [sm, shape] : {std::pair(75, "m16n8k8"), {90, "m16n8k16"}}) {
+    const std::string ptx = PaperGpu(sm).ptx_of(
+        [&](ops::Plan& plan) { attend(plan, {queries, cache, cache, queries, mask}); });
+    EXPECT_THAT(ptx, HasSubstr(shape));
+    EXPECT_THAT(ptx, Not(HasSubstr(".local")));
   }
 }
 

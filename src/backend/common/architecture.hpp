@@ -7,6 +7,9 @@ namespace plait::backend {
 
 constexpr size_t cache_line_bytes = 64;
 
+// Whether one instruction adds products of four bytes to each lane of such vectors.
+bool has_vnni(int vector_bytes);
+
 // One turn of a loop that waits for another thread.
 void relax();
 

@@ -4,6 +4,11 @@
 
 namespace plait::backend {
 
+bool has_vnni(int vector_bytes) {
+  return vector_bytes == 64 ? __builtin_cpu_supports("avx512vnni") != 0
+                            : __builtin_cpu_supports("avxvnni") != 0;
+}
+
 void relax() {
   _mm_pause();
 }

@@ -35,13 +35,17 @@ template <class A, class B>
 constexpr bool is_same = __is_same(A, B);
 
 template <bool Condition, class Then, class Else>
-using Choose = decltype([] {
-  if constexpr (Condition) {
-    return Then();
-  } else {
-    return Else();
-  }
-}());
+struct Choice {
+  using Type = Then;
+};
+
+template <class Then, class Else>
+struct Choice<false, Then, Else> {
+  using Type = Else;
+};
+
+template <bool Condition, class Then, class Else>
+using Choose = Choice<Condition, Then, Else>::Type;
 
 template <class T>
 constexpr bool is_real = __is_floating_point(T);

@@ -4,7 +4,7 @@
 // adds `plane_start(plane)`, `row_stride` and `column_stride`, all in elements.
 #pragma once
 
-#include "types.hpp"
+#include "block_access.hpp"
 
 // Each run of adjacent elements starts at a multiple of `Alignment` bits.
 template <class T, int Alignment, bool Streams>
@@ -86,9 +86,13 @@ Vec<Bits, N / 2> join_nibbles(Vec<Bits, N> nibbles) {
 
 }  // namespace access
 
+template <class Tensor>
+concept Quantized = requires { Tensor::Type::size; };
+
 // Lanes from `count` on are zero, and touch no memory. Where the elements are adjacent, the vector
 // must start at a multiple of N.
 template <int N, Along Way = Along::Columns, class Tensor>
+  requires(!Quantized<Tensor>)
 Vec<typename Tensor::Bits, N> load_bits(const Tensor& tensor, Place at, int count = N) {
   using Run = access::Run<Tensor, N>;
   const Index index = index_of(tensor, at);
@@ -116,6 +120,7 @@ Vec<typename Tensor::Bits, N> load_bits(const Tensor& tensor, Place at, int coun
 }
 
 template <Along Way = Along::Columns, class Tensor, class Bits, int N>
+  requires(!Quantized<Tensor>)
 void store_bits(const Tensor& tensor, Place at, Vec<Bits, N> bits, int count = N) {
   using Run = access::Run<Tensor, N>;
   const Index index = index_of(tensor, at);
@@ -151,6 +156,25 @@ void store_bits(const Tensor& tensor, Place at, Vec<Bits, N> bits, int count = N
   }
 }
 
+// The "bits" of quantized tensors are floats. Their vectors are whole or, if loaded, empty.
+template <int N, Along Way = Along::Columns, Quantized Tensor>
+Vec<float, N> load_bits(const Tensor& tensor, Place at, int count = N) {
+  using Format = Tensor::Type;
+  static_assert(Way == Along::Columns);
+  if (count == 0) return 0;
+  const Index row = Format::is_in_panels ? at.row & -panel_height : at.row;
+  const Index first = quotient(index_of(tensor, {at.plane, row}), Format::size);
+  const Index block = quotient(at.column, Format::size) * (Format::is_in_panels ? panel_height : 1);
+  return decode_run<Format, N>(tensor.start + (first + block) * Format::bytes, at.row - row,
+                               modulo(at.column, Format::size));
+}
+
+template <Along Way = Along::Columns, Quantized Tensor>
+void store_bits(const Tensor& tensor, Place at, Vec<float, 32> values, int /*count*/ = 32) {
+  using Format = Tensor::Type;
+  encode_block<Format>(tensor.start + quotient(index_of(tensor, at), 32) * Format::bytes, values);
+}
+
 template <int N, Along Way = Along::Columns, class Tensor>
 auto load(const Tensor& tensor, Place at, int count = N) {
   return Tensor::Type::decode(load_bits<N, Way>(tensor, at, count));
@@ -165,8 +189,12 @@ void store(const Tensor& tensor, Place at, Vec<T, N> values, int count = N) {
 template <class Tensor>
 void prefetch(const Tensor& tensor, Place at) {
   constexpr int second_level = 2;
-  const auto address = reinterpret_cast<ulong>(tensor.start);
-  __builtin_prefetch(
-      reinterpret_cast<void*>(address + index_of(tensor, at) * long{Tensor::Type::width} / 8), 0,
-      second_level);
+  long offset = index_of(tensor, at);
+  if constexpr (Quantized<Tensor>) {
+    offset = offset * Tensor::Type::bytes / Tensor::Type::size;
+  } else {
+    offset = offset * Tensor::Type::width / 8;
+  }
+  __builtin_prefetch(reinterpret_cast<void*>(reinterpret_cast<ulong>(tensor.start) + offset), 0,
+                     second_level);
 }

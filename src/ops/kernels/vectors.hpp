@@ -35,24 +35,49 @@ Vec<T, N> shuffle(Vec<T, M> a, Vec<T, M> b, Pick /*pick*/) {
   }(Indices<N>());
 }
 
+// The N lanes from `First`.
+template <int First, int N, class T, int M>
+Vec<T, N> slice(Vec<T, M> value) {
+  return shuffle<N>(value, value, [](int lane) { return First + lane; });
+}
+
 template <class T, int N>
-T sum_of_lanes(Vec<T, N> value) {
+Vec<T, 2 * N> join(Vec<T, N> low, Vec<T, N> high) {
+  return shuffle<2 * N>(low, high, [](int lane) { return lane; });
+}
+
+constexpr auto plus = [](auto a, auto b) { return a + b; };
+constexpr auto larger = [](auto a, auto b) { return b > a ? b : a; };
+
+template <class T, int N>
+T fold_lanes(Vec<T, N> value, auto combine) {
   if constexpr (N == 1) {
     return value[0];
   } else {
-    return sum_of_lanes(shuffle<N / 2>(value, value, [](int lane) { return lane; }) +
-                        shuffle<N / 2>(value, value, [](int lane) { return lane + N / 2; }));
+    return fold_lanes(combine(slice<0, N / 2>(value), slice<N / 2, N / 2>(value)), combine);
   }
+}
+
+template <class T, int N>
+T sum_of_lanes(Vec<T, N> value) {
+  return fold_lanes(value, plus);
+}
+
+// Combines the values of the threads that lie a multiple of `Step` apart among `Team` neighbours.
+// The whole warp must call it.
+template <int Team, int Step = 1, class T>
+T fold_threads(T value, auto combine) {
+  if constexpr (Team > Step) {
+    return fold_threads<Team / 2, Step>(combine(value, sub_group_shuffle_xor(value, Team / 2)),
+                                        combine);
+  }
+  return value;
 }
 
 // Gives each thread of a warp the sum of their values.
 template <class T>
 T sum_over_warp(T value) {
-#pragma unroll
-  for (uint distance = target::warp / 2; distance > 0; distance /= 2) {
-    if constexpr (target::warp > 1) value += sub_group_shuffle_xor(value, distance);
-  }
-  return value;
+  return fold_threads<target::warp>(value, plus);
 }
 
 // Swaps the blocks beside the diagonal, from halves down to single lanes.
