@@ -87,12 +87,6 @@ class OpenBlas final : public Contender {
              planes[2][i], n);
       }
     }};
-    if (void* batch = function("gemm_batch"); count > 1 && batch != nullptr) {
-      ways.emplace_back([=, alpha = T{1}, beta = T{0}] {
-        call(batch, row_major, &op_a, &op_b, &m, &n, &k, &alpha, planes[0].data(), &lda,
-             planes[1].data(), &ldb, &beta, planes[2].data(), &n, 1, &count);
-      });
-    }
     if (m == 1 && count == 1) {
       ways.emplace_back([=, gemv = function("gemv"), by_rows = b.is_column_major] {
         call(gemv, row_major, operation(!by_rows), by_rows ? n : k, by_rows ? k : n, T{1},

@@ -127,11 +127,10 @@ Workload product(Session& session, cl_tensor_datatype_exp type, const Shape& it)
       session.filled({type, it.count, it.depth, it.columns, it.layouts[1] == 't'}));
   const auto c = std::make_shared<Matrices>(
       session.filled({type == i8 ? i32 : type, it.count, it.rows, it.columns}));
-  // cuBLAS may add its partial sums in the result's type.
-  const double slack = type == i8
-                           ? 0
-                           : std::sqrt(it.depth) * std::ldexp(64, -format_of(type).mantissa_bits) /
-                                 (format_of(type).bytes == 2 ? 16 : 1);
+  // Sums are rounded to at least F32, but cuBLAS may round its partial sums to the result's type.
+  const Format format = format_of(type);
+  const double unit = type == i8 ? 0 : std::ldexp(1, -format.mantissa_bits);
+  const double slack = unit * (format.bytes == 2 ? 4 * std::sqrt(it.depth) : 16 * it.depth);
   return checked(session.contender().multiply(*a, *b, *c), c, [=](int plane, int row, int column) {
     return std::pair(
         sum(0, it.depth,

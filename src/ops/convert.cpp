@@ -6,6 +6,9 @@
 namespace plait::ops {
 namespace {
 
+constexpr int cpu_read_run_bytes = 1024;
+constexpr int cpu_written_run_bytes = 256;
+
 // Decoding and encoding would quieten signalling NaNs.
 void treat_as_integers(Tensor& source, Tensor& destination) {
   for (const Type type : {Type::U8, Type::U16, Type::U32, Type::U64}) {
@@ -29,9 +32,11 @@ void convert_blocks(Plan& plan, const Tensor& source, const Tensor& destination)
   int side = std::min(8 * target.vector_bytes / narrowest, target.is_gpu() ? 8 : 16);
   if (!rows.varies && !columns.varies)
     side = fitting_power(std::max(rows.value, columns.value), side);
-  // A warp reads four blocks' worth of each run and writes eight.
-  const int tile_columns = target.is_gpu() ? 8 : 64 / side;
-  const int tile_rows = target.is_gpu() ? 16 : 256 / side;
+  const auto blocks_in = [&](int bytes, Type type) {
+    return bytes / std::max(bits_of(type) / 8, 1) / side;
+  };
+  const int tile_rows = target.is_gpu() ? 16 : blocks_in(cpu_read_run_bytes, source.type);
+  const int tile_columns = target.is_gpu() ? 8 : blocks_in(cpu_written_run_bytes, destination.type);
 
   KernelSource kernel(target, "convert_blocks.hpp", target.is_gpu() ? tile_rows * tile_columns : 1);
   kernel.constant("side", side);

@@ -10,6 +10,7 @@ namespace {
 constexpr double loaded_bytes_per_cycle = 40;
 constexpr double stored_bytes_per_cycle = 16;
 constexpr double cycles_to_start = 1500;
+constexpr double least_cycles_per_slab = 250;
 constexpr double cycles_to_join = 4000;
 constexpr int64_t most_splits = 64;
 
@@ -30,11 +31,14 @@ GpuTiling estimate(const Target& target, const LineProduct& product, const TileS
   // Parts are written and read again.
   const int result_bits =
       tiling.splits > 1 ? 2 * bits_of(product.sum_type) : bits_of(product.c.type);
-  const double per_group =
-      per_depth * tiling.split_depth + rows * columns * result_bits / 8 / stored_bytes_per_cycle;
-  // Small groups share a multiprocessor, and hide each other's start.
-  const double start = cycles_to_start * std::min(1.0, tile.rows * tile.columns / (128.0 * 256));
-  tiling.cycles = pieces(tiling.groups, target.units) * (per_group + start) +
+  const double storing = rows * columns * result_bits / 8 / stored_bytes_per_cycle;
+  const double busy = per_depth * tiling.split_depth + storing / 2;
+  const double alone = cycles_to_start + storing +
+                       slabs * std::max(per_depth * tile.slab_depth, least_cycles_per_slab);
+  // Small groups share a multiprocessor, and work while the others wait.
+  const int64_t each = pieces(tiling.groups, target.units);
+  const int64_t together = std::clamp(2 * 128 * 128 / (tile.rows * tile.columns), 1, 4);
+  tiling.cycles = std::max(each * busy + cycles_to_start, pieces(each, together) * alone) +
                   (tiling.splits > 1 ? cycles_to_join : 0);
   return tiling;
 }

@@ -59,8 +59,8 @@ std::vector<TileShape> possible_tiles(const Target& target, const LineProduct& p
   const bool is_hopper = target.sm == 90;
   std::vector<TileShape> tiles;
   for (const int rows : {128, 64}) {
-    for (int columns = is_hopper ? 256 : 128; columns >= (is_along_depth(product.b) ? 16 : 64);
-         columns /= 2) {
+    for (const int columns : {256, 192, 128, 64, 32, 16}) {
+      if ((columns > 128 && !is_hopper) || (columns < 64 && !is_along_depth(product.b))) continue;
       // Narrow tiles are held back by reading `a` from shared memory.
       const double rate = (is_hopper ? 4096.0 : 2048.0) / size * std::min(1.0, columns / 96.0);
       const TileShape tile{rows, columns, stripe_bytes / size, rate};

@@ -5,40 +5,85 @@
 using From = decltype(Arguments::source)::Type;
 using To = decltype(Arguments::destination)::Type;
 
-void convert_block(const Arguments& p, Place at, int rows, int columns) {
-  // The shuffles work on the narrower type.
-  constexpr bool converts_first = sizeof(To::Bits) < sizeof(From::Bits);
-  const auto convert = []<bool Now>(auto bits) {
-    if constexpr (Now) {
-      return To::encode(From::decode(bits));
-    } else {
-      return bits;
-    }
-  };
-  Vec<Choose<converts_first, To::Bits, From::Bits>, side> block[side];
-  UNROLLED(column, side) {
-    const Place from{at.plane, at.row, at.column + min(column, columns - 1)};
-    block[column] = convert.template operator()<converts_first>(
-        load_bits<side, Along::Rows>(p.source, from, rows));
-  }
-  transpose(block);
-  UNROLLED(row, side) {
-    if (row >= rows) continue;
-    store_bits(p.destination, {at.plane, at.row + row, at.column},
-               convert.template operator()<!converts_first>(block[row]), columns);
+// The shuffles work on the narrower type.
+constexpr bool converts_first = sizeof(To::Bits) < sizeof(From::Bits);
+using Narrow = Choose<converts_first, To::Bits, From::Bits>;
+
+template <bool Now>
+auto convert_if(auto bits) {
+  if constexpr (Now) {
+    return To::encode(From::decode(bits));
+  } else {
+    return bits;
   }
 }
 
-void run(const Arguments& p) {
+// Columns past the end hold anything.
+void load_block(const Arguments& p, Place at, Vec<Narrow, side> (&block)[side]) {
+  const int rows = count_before<side>(p.rows, at.row, side);
+  const int columns = count_before<side>(p.columns, at.column, side);
+  UNROLLED(column, side) {
+    const Place from{at.plane, at.row, at.column + min(column, columns - 1)};
+    block[column] = convert_if<converts_first>(load_bits<side, Along::Rows>(p.source, from, rows));
+  }
+  transpose(block);
+}
+
+template <int N>
+void store_run(const Arguments& p, Place at, Vec<Narrow, N> run) {
+  store_bits(p.destination, at, convert_if<!converts_first>(run),
+             count_before<N>(p.columns, at.column, N));
+}
+
+// The blocks of a warp together read and write whole sectors.
+void convert_directly(const auto& p, Place corner) {
+  const Place at{corner.plane, corner.row + thread_id() / tile_columns * side,
+                 corner.column + thread_id() % tile_columns * side};
+  if (at.row >= p.rows || at.column >= p.columns) return;
+  Vec<Narrow, side> block[side];
+  load_block(p, at, block);
+  UNROLLED(row, side) {
+    if (row >= count_before<side>(p.rows, at.row, side)) continue;
+    store_run(p, {at.plane, at.row + row, at.column}, block[row]);
+  }
+}
+
+// A CPU needs long runs on both sides, so the tile stops in its cache.
+void convert_through_cache(const auto& p, Place corner) {
+  constexpr int cache_line = 64;
+  constexpr int lanes = min(int{target::vector_bytes / sizeof(To::Bits)}, tile_columns * side);
+  alignas(cache_line)
+      Narrow tile[tile_rows * side][tile_columns * side + cache_line / sizeof(Narrow)];
+  const Index rows = min(p.rows - corner.row, tile_rows * side);
+  const Index columns = min(p.columns - corner.column, tile_columns * side);
+  for (Index column = 0; column < columns; column += side) {
+    for (Index row = 0; row < rows; row += side) {
+      const Place at{corner.plane, corner.row + row, corner.column + column};
+      if (row * From::width % (8 * cache_line) == 0) {
+        UNROLLED(next, side) prefetch(p.source, {at.plane, at.row, at.column + side + next});
+      }
+      Vec<Narrow, side> block[side];
+      load_block(p, at, block);
+      UNROLLED(i, side) reinterpret_cast<Vec<Narrow, side>&>(tile[row + i][column]) = block[i];
+    }
+  }
+  for (Index row = 0; row < rows; ++row) {
+    for (Index column = 0; column < columns; column += lanes) {
+      store_run(p, {corner.plane, corner.row + row, corner.column + column},
+                reinterpret_cast<Vec<Narrow, lanes>&>(tile[row][column]));
+    }
+  }
+}
+
+void run(const auto& p) {
   const Index across = divide_up(p.columns, tile_columns * side);
-  const Index down = divide_up(p.rows, tile_rows * side);
-  const Index plane = quotient(group_id(), across * down);
-  const Index tile = modulo(group_id(), across * down);
-  for (int block = thread_id(); block < tile_rows * tile_columns; block += threads) {
-    const Index row = (quotient(tile, across) * tile_rows + block / tile_columns) * side;
-    const Index column = (modulo(tile, across) * tile_columns + block % tile_columns) * side;
-    if (row >= p.rows || column >= p.columns) continue;
-    convert_block(p, {plane, row, column}, count_before<side>(p.rows, row, side),
-                  count_before<side>(p.columns, column, side));
+  const Index per_plane = across * divide_up(p.rows, tile_rows * side);
+  const Index tile = modulo(group_id(), per_plane);
+  const Place corner{quotient(group_id(), per_plane), quotient(tile, across) * tile_rows * side,
+                     modulo(tile, across) * tile_columns * side};
+  if constexpr (threads == 1) {
+    convert_through_cache(p, corner);
+  } else {
+    convert_directly(p, corner);
   }
 }

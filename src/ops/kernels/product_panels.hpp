@@ -29,6 +29,8 @@ void pack(const auto& operand, Slab slab, Index first, int lines, Index limit, a
   };
   const auto across_lines = [&](int line, int word) {
     const Index depth = min(slab.first + word * word_depth, slab.end - 1);
+    // These runs are too short for the processor to fetch ahead by itself.
+    if (!has_one_slab) prefetch(operand, {slab.plane, first + line, depth + 12});
     return load_across_lines(operand, {slab.plane, first + line, depth},
                              count_before<lanes>(limit, first + line, lanes), slab.end);
   };
@@ -59,10 +61,9 @@ void pack(const auto& operand, Slab slab, Index first, int lines, Index limit, a
   }
 }
 
-void multiply_tile(Sums& sums, int words, auto a_word, auto b_vector, auto look_ahead) {
+void multiply_tile(Sums& sums, int words, auto a_word, auto b_vector) {
 #pragma nounroll
   for (long word = 0; word < words; ++word) {
-    look_ahead(word);
     Words b[tile_vectors];
     UNROLLED(v, tile_vectors) b[v] = b_vector(word, v);
     UNROLLED(i, tile_rows) {
@@ -139,8 +140,7 @@ class Block {
           if constexpr (packs_b) return scratch.b[tile][word][v];
           const Place at{slab.plane, column + v * lanes, slab.first + word * word_depth};
           return load_across_lines(p.b, at, count(v), slab.end);
-        },
-        [&](long word) {});
+        });
     if (!has_one_slab && slab.end != p.depth) {
       UNROLLED(i, tile_rows) UNROLLED(v, tile_vectors) kept[i][v] = sums[i][v];
       return;

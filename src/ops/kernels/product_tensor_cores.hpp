@@ -61,13 +61,18 @@ void run(const Arguments& p) {
     return static_cast<uint>(reinterpret_cast<ulong>(memory)) + step % stages * stage_bytes;
   };
   constexpr uint b_offset = tile_rows * stripe_bytes;
-  const auto start_step = [&](int step) {
+  const auto start_slabs = [&]<bool HasWholeDepth>(int step) {
     const Index depth = tile.first_depth + step * slab_depth;
-    if (step < steps) {
-      start_slab<tile_rows, a_is_along_depth, is_depth_even>(
-          stage(step), p.a, {tile.plane, tile.row, depth}, p.rows, tile.end_depth);
-      start_slab<tile_columns, b_is_along_depth, is_depth_even>(
-          stage(step) + b_offset, p.b, {tile.plane, tile.column, depth}, p.columns, tile.end_depth);
+    start_slab<tile_rows, a_is_along_depth, HasWholeDepth>(
+        stage(step), p.a, {tile.plane, tile.row, depth}, p.rows, tile.end_depth);
+    start_slab<tile_columns, b_is_along_depth, HasWholeDepth>(
+        stage(step) + b_offset, p.b, {tile.plane, tile.column, depth}, p.columns, tile.end_depth);
+  };
+  const auto start_step = [&](int step) {
+    if (step < quotient(tile.end_depth - tile.first_depth, slab_depth)) {
+      start_slabs.operator()<true>(step);
+    } else if (!is_depth_even && step < steps) {
+      start_slabs.operator()<false>(step);
     }
     close_batch();
   };

@@ -47,8 +47,9 @@ void await_batches() {
   meet();
 }
 
-// Starts this thread's copies for the slab at `corner`. Each run must be aligned to a piece.
-template <int Lines, bool IsAlongDepth, bool IsDepthEven, class Operand>
+// Starts this thread's copies for the slab at `corner`. Each run must be aligned to a piece. Past
+// the end of the depth the slab gets zeros, and past the last line it keeps whatever it held.
+template <int Lines, bool IsAlongDepth, bool HasWholeDepth, class Operand>
 void start_slab(uint slab, const Operand& operand, Place corner, Index lines, Index end_depth) {
   constexpr int size = sizeof(typename Operand::Bits);
   constexpr int per_piece = piece_bytes / size;
@@ -66,9 +67,11 @@ void start_slab(uint slab, const Operand& operand, Place corner, Index lines, In
     const int line = IsAlongDepth ? stripe : stripe / 64 * 64;
     const int depth = IsAlongDepth ? 0 : stripe % 64;
     const int along =
-        IsDepthEven ? per_piece : clamp(end_depth - (start.column + depth), 0, per_piece);
+        HasWholeDepth ? per_piece : clamp(end_depth - (start.column + depth), 0, per_piece);
     const int across = count_before<per_piece>(lines, start.row + line, Lines);
-    const int count = along == 0 || across == 0 ? 0 : IsAlongDepth ? along : across;
+    if (across == 0) continue;
+    const bool is_whole = __builtin_constant_p(lines) && lines % per_piece == 0;
+    const int count = IsAlongDepth ? along : along == 0 ? 0 : is_whole ? per_piece : across;
     start_piece(to + stripe * stripe_bytes,
                 from + (line * operand.row_stride + depth * operand.column_stride), count * size);
   }
