@@ -58,6 +58,17 @@ TEST(CodeShape, IndicesKeepTheirStrideAcrossBarriers) {
   EXPECT_THAT(ir, Not(HasSubstr("llvm.masked")));
 }
 
+TEST(CodeShape, OnlyALongRunOfLoadsIsBroken) {
+  const auto summing = [](int count) {
+    return vector_ir(fmt::format(R"(
+      float sum = 0;
+      _Pragma("unroll") for (int k = 0; k < {}; ++k) sum += in[get_global_id(0) + 1000 * k];
+      out[get_global_id(0)] = sum;)", count));
+  };
+  EXPECT_THAT(summing(300), HasSubstr("fence"));
+  EXPECT_THAT(summing(8), Not(HasSubstr("fence")));
+}
+
 TEST(CodeShape, TheOracleHasNoVectors) {
   const auto built = compiler::build_opencl(
       {"k.cl", "kernel void k(global float* x) { x[get_global_id(0)] *= 2; }"}, "");

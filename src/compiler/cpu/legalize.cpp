@@ -204,4 +204,19 @@ void lower_local_atomics(Function& function) {
   }
 }
 
+void break_runs_of_loads(Function& function) {
+  constexpr uint64_t register_bytes = 32;
+  constexpr uint64_t longest_run = 256;
+  for (BasicBlock& block : function) {
+    uint64_t run = 0;
+    for (Instruction& instruction : block) {
+      if (!isa<LoadInst>(instruction)) continue;
+      run += divideCeil(function.getDataLayout().getTypeStoreSize(instruction.getType()), register_bytes);
+      if (run <= longest_run) continue;
+      IRBuilder<>(&instruction).CreateFence(AtomicOrdering::AcquireRelease, SyncScope::SingleThread);
+      run = 0;
+    }
+  }
+}
+
 }  // namespace plait::compiler::cpu
