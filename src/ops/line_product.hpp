@@ -25,7 +25,7 @@ struct LineProduct : Product {
 bool is_along_depth(const Tensor& operand);
 // Whether neighbours in the depth are adjacent.
 bool has_adjacent_depth(const Tensor& operand);
-// A scratch copy with the depth, or else the lines, adjacent, and each run aligned to 16 bytes.
+// A scratch copy with the depth, or else the lines, adjacent, and each run aligned to 32 bytes.
 Tensor repack(Plan& plan, const Tensor& operand, Type type, bool along_depth);
 
 void multiply_as_dots(Plan& plan, LineProduct product);

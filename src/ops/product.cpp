@@ -112,7 +112,7 @@ Tensor repack(Plan& plan, const Tensor& operand, Type type, bool along_depth) {
   Tensor copy{type, source.dimensions};
   copy.dimensions.back().stride = 1;
   Extent stride = copy.columns().size;
-  stride.value = padded(stride.value, 128 / bits_of(type));
+  stride.value = padded(stride.value, 256 / bits_of(type));
   for (size_t axis = copy.rank() - 1; axis-- > 0;) {
     // A plane that is repeated is copied once.
     if (source.dimensions[axis].stride.value == 0) continue;

@@ -37,15 +37,18 @@ std::string_view ptx_name(Type type) {
   }
 }
 
-// Runs must be aligned to 16 bytes, and only 16-bit operands can be read across their lines.
-Tensor make_loadable(Plan& plan, const Tensor& operand, Type type) {
+// Only 16-bit operands can be read across their lines. Runs must be aligned to 16 bytes, and are
+// read faster if aligned to 32, which repays a copy if each element is used often.
+Tensor make_loadable(Plan& plan, const Tensor& operand, Type type, Extent uses) {
+  const int alignment_bits = uses.value >= 4096 && !uses.varies ? 256 : 128;
   const bool along_depth = is_along_depth(operand) || bits_of(type) != 16;
   const size_t adjacent = operand.rank() - (along_depth ? 1 : 2);
   bool is_loadable = operand.type == type && operand.offset.value % 16 == 0;
   for (size_t axis = 0; axis < operand.rank(); ++axis) {
     const auto [size, stride] = operand.dimensions[axis];
     if (size.value == 1) continue;
-    is_loadable &= axis == adjacent ? stride.value == 1 : stride.value * bits_of(type) % 128 == 0;
+    is_loadable &=
+        axis == adjacent ? stride.value == 1 : stride.value * bits_of(type) % alignment_bits == 0;
   }
   return is_loadable ? operand : repack(plan, operand, type, along_depth);
 }
@@ -130,8 +133,8 @@ bool multiply_on_tensor_cores(Plan& plan, LineProduct product) {
   const Type a = widened(product.a.type, product.b.type);
   const Type b = widened(product.b.type, product.a.type);
   if (!takes(target, product, a, b)) return false;
-  product.a = make_loadable(plan, product.a, a);
-  product.b = make_loadable(plan, product.b, b);
+  product.a = make_loadable(plan, product.a, a, product.columns());
+  product.b = make_loadable(plan, product.b, b, product.rows());
 
   GpuTiling tiling = choose_tiling(target, product, possible_tiles(target, product));
   const LineProduct mirrored = product.mirrored();

@@ -63,7 +63,8 @@ TEST(CodeShape, OnlyALongRunOfLoadsIsBroken) {
     return vector_ir(fmt::format(R"(
       float sum = 0;
       _Pragma("unroll") for (int k = 0; k < {}; ++k) sum += in[get_global_id(0) + 1000 * k];
-      out[get_global_id(0)] = sum;)", count));
+      out[get_global_id(0)] = sum;)",
+                                 count));
   };
   EXPECT_THAT(summing(300), HasSubstr("fence"));
   EXPECT_THAT(summing(8), Not(HasSubstr("fence")));

@@ -211,9 +211,11 @@ void break_runs_of_loads(Function& function) {
     uint64_t run = 0;
     for (Instruction& instruction : block) {
       if (!isa<LoadInst>(instruction)) continue;
-      run += divideCeil(function.getDataLayout().getTypeStoreSize(instruction.getType()), register_bytes);
+      run += divideCeil(function.getDataLayout().getTypeStoreSize(instruction.getType()),
+                        register_bytes);
       if (run <= longest_run) continue;
-      IRBuilder<>(&instruction).CreateFence(AtomicOrdering::AcquireRelease, SyncScope::SingleThread);
+      IRBuilder<>(&instruction)
+          .CreateFence(AtomicOrdering::AcquireRelease, SyncScope::SingleThread);
       run = 0;
     }
   }

@@ -20,8 +20,9 @@ void split_aggregate_accesses(llvm::Function& function);
 // One thread runs a whole group, so atomics on local memory need not be atomic for the processor.
 void lower_local_atomics(llvm::Function& function);
 
-// LLVM's instruction selection takes quadratic time in the loads that follow one another in a block,
-// which is minutes for a few thousand. This puts a fence, which costs no instruction, between runs.
+// LLVM's instruction selection takes quadratic time in the loads that follow one another in a
+// block, which is minutes for a few thousand. This puts a fence, which costs no instruction,
+// between runs.
 void break_runs_of_loads(llvm::Function& function);
 
 }  // namespace plait::compiler::cpu
