@@ -39,13 +39,19 @@ ChunkedKernel::ChunkedKernel(const Target& target, std::string_view file,
     while (lanes > 1 && !std::ranges::all_of(tensors, suits)) lanes /= 2;
   }
   lanes = std::max(lanes, narrowest < 8 ? 2 : 1);
+  // Blocks are encoded whole, and decoded in runs of at least four elements.
+  if (is_quantized(tensors.end()[-1]->type) || is_quantized(shape.type)) {
+    const bool encodes = is_quantized(shape.type);
+    lanes = encodes ? block_size(shape.type) : target.is_gpu() ? 4 : 16;
+  }
 
   const int64_t chunks = (shape.planes() * shape.rows().size).value * pieces(columns.value, lanes);
   int per_thread = 8 * cpu_bytes_per_group / (lanes * widest);
   if (target.is_gpu()) {
     const bool fills_gpu = chunks >= target.units * gpu_threads * 16;
     per_thread =
-        fills_gpu ? std::min(8 * gpu_bytes_in_flight / (lanes * width(tensors.end()[-1])), 8) : 1;
+        fills_gpu ? std::clamp(8 * gpu_bytes_in_flight / (lanes * width(tensors.end()[-1])), 1, 8)
+                  : 1;
   }
   groups_ = pieces(chunks, threads() * per_thread);
   constant("lanes", lanes);

@@ -24,6 +24,17 @@ void convert_rows(Plan& plan, const Tensor& source, const Tensor& destination) {
   kernel.add_to(plan);
 }
 
+void convert_quantized(Plan& plan, const Tensor& source, const Tensor& destination) {
+  expect_whole_blocks(source, "the source");
+  if (source.type == destination.type && !source.is_in_panels && !destination.is_in_panels) {
+    expect_whole_blocks(destination, "the destination");
+    return convert(plan, source.as_bytes(), destination.as_bytes());
+  }
+  expect_encodable(destination, "the destination");
+  const auto as_matrices = [](const Tensor& it) { return it.rank() == 1 ? it.as_rows() : it; };
+  convert_rows(plan, as_matrices(source), as_matrices(destination));
+}
+
 void convert_blocks(Plan& plan, const Tensor& source, const Tensor& destination) {
   const Target& target = plan.target();
   const Extent rows = source.rows().size;
@@ -57,6 +68,9 @@ void convert(Plan& plan, Tensor source, Tensor destination) {
   expect_same_shape(source, "the source", destination, "the destination");
   expect_not_complex(source, "the source");
   expect_not_complex(destination, "the destination");
+  if (is_quantized(source.type) || is_quantized(destination.type)) {
+    return convert_quantized(plan, source, destination);
+  }
   if (source.type == destination.type) treat_as_integers(source, destination);
   simplify_together({&destination, &source});
 

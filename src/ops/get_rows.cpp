@@ -9,7 +9,7 @@ void get_rows(Plan& plan, const Tensor& table, const Tensor& indices, const Tens
   expect(table.rank() == 4 && result.rank() == 4 && indices.rank() == 3, Aspect::Rank,
          "The table, the result and the indices have ranks {}, {} and {}, not 4, 4 and 3.",
          table.rank(), result.rank(), indices.rank());
-  expect_plain(table, "the table");
+  expect_not_complex(table, "the table");
   expect_whole_blocks(table, "the table");
   expect_plain(result, "the result");
   expect(indices.type == Type::I64 || indices.type == Type::I32, Aspect::Type,

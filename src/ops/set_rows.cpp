@@ -11,8 +11,8 @@ void check(const Tensor& rows, const Tensor& indices, const Tensor& destination)
   expect(rows.rank() == 4 && destination.rank() == 4 && indices.rank() == 3, Rank,
          "The rows, the data and the indices have ranks {}, {} and {}, not 4, 4 and 3.",
          rows.rank(), destination.rank(), indices.rank());
-  expect_not_complex(rows, "the rows");
-  expect_not_complex(destination, "the data");
+  expect_plain(rows, "the rows");
+  expect_encodable(destination, "the data");
   expect(indices.type == ops::Type::I64 || indices.type == ops::Type::I32, Type,
          "The indices are {}, not I64 or I32.", name_of(indices.type));
   const std::vector<int64_t> r = rows.shape();
@@ -43,7 +43,9 @@ Tensor repeated(Tensor indices, const Tensor& rows) {
 void set_rows(Plan& plan, const Tensor& rows, const Tensor& indices, const Tensor& destination,
               BadIndex bad_index) {
   check(rows, indices, destination);
-  ChunkedKernel kernel(plan.target(), "set_rows.hpp", {&rows, &destination});
+  Tensor stored = destination;
+  stored.dimensions[2].size = rows.rows().size;
+  ChunkedKernel kernel(plan.target(), "set_rows.hpp", {&stored, &rows});
   kernel.reads("source", rows);
   kernel.reads("indices", repeated(indices, rows));
   kernel.writes("destination", destination);
