@@ -6,10 +6,11 @@ namespace plait::ops {
 namespace {
 
 constexpr int words_per_input_block = 12;
+constexpr int spare_lines = 7;  // For the last tile to read.
 constexpr int gpu_threads = 256;
 
-KernelSource preparing_kernel(const Target& target) {
-  return {target, "weights_prepare.hpp", target.is_gpu() ? gpu_threads : 1};
+KernelSource line_kernel(const Target& target, std::string_view file) {
+  return {target, file, target.is_gpu() ? gpu_threads : 1};
 }
 
 // With each choice as a plane.
@@ -41,7 +42,7 @@ void WeightLines::route(Plan& plan) {
   const Extent lines = batches_;
   if (!choices || choices->rows().size.value == 1 || lines.value < experts.value) return;
   members_ = plan.scratch(Tensor::packed(Type::I32, {experts, {lines.value + 1, lines.varies}}));
-  KernelSource kernel(plan.target(), "weights_route.hpp", plan.target().is_gpu() ? gpu_threads : 1);
+  KernelSource kernel = line_kernel(plan.target(), "weights_route.hpp");
   kernel.size("lines", lines);
   kernel.reads("choices", by_line(*choices));
   kernel.writes("members", *members_);
@@ -62,7 +63,7 @@ void WeightLines::prepare_input(Plan& plan, Type type) {
   const std::vector<Dimension>& given = input.dimensions;
   const Tensor prepared =
       plan.scratch(Tensor::packed(type, {given[0].size, given[1].size, given[2].size, depth()}));
-  KernelSource kernel = preparing_kernel(plan.target());
+  KernelSource kernel = line_kernel(plan.target(), "weights_prepare.hpp");
   declare_input(kernel);
   kernel.writes("prepared", prepared.as_rows());
   plan.launch(kernel, input_lines().value);
@@ -72,11 +73,12 @@ void WeightLines::prepare_input(Plan& plan, Type type) {
 
 Tensor WeightLines::quantize_input(Plan& plan, int64_t slab_depth) const {
   const Extent slab_blocks{slab_depth / 32, depth().varies};
-  const Tensor blocks =
-      plan.scratch(Tensor::packed(Type::I32, {{pieces(depth().value, slab_depth), depth().varies},
-                                              input_lines(),
-                                              slab_blocks * words_per_input_block}));
-  KernelSource kernel = preparing_kernel(plan.target());
+  const Tensor blocks = plan.scratch(
+      Tensor::packed(Type::I32, {{pieces(depth().value, slab_depth), depth().varies},
+                                 {input_lines().value + spare_lines, input_lines().varies},
+                                 slab_blocks * words_per_input_block}));
+  KernelSource kernel = line_kernel(plan.target(), "weights_quantize.hpp");
+  kernel.type("MainFormat", outputs.front().weights.type);
   declare_input(kernel);
   kernel.size("slab_blocks", slab_blocks);
   kernel.writes("blocks", blocks);

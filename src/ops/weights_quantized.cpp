@@ -35,8 +35,10 @@ Tensor in_panels(Plan& plan, const Tensor& weights) {
   return panels;
 }
 
-KernelSource dot_kernel(const Target& target, std::string_view file, int threads, int tile_lines) {
+KernelSource dot_kernel(const Target& target, const WeightLines& product, std::string_view file,
+                        int threads, int tile_lines) {
   KernelSource kernel(target, file, threads);
+  kernel.type("MainFormat", product.outputs.front().weights.type);
   kernel.constant("lanes", target.vector_bytes / 4);
   kernel.constant("tile_lines", tile_lines);
   kernel.flag("has_vnni", target.has_vnni);
@@ -46,7 +48,7 @@ KernelSource dot_kernel(const Target& target, std::string_view file, int threads
 void stream_panels(Plan& plan, const WeightLines& product) {
   const int64_t depth = product.depth().value;
   const int tile_lines = product.batch_lines() == 1 ? 1 : plan.target().vector_bytes == 64 ? 4 : 2;
-  KernelSource kernel = dot_kernel(plan.target(), "weights_stream.hpp", 1, tile_lines);
+  KernelSource kernel = dot_kernel(plan.target(), product, "weights_stream.hpp", 1, tile_lines);
   kernel.size("depth", product.depth());
   kernel.reads("blocks", product.quantize_input(plan, depth));
   int rows = panel_height;
@@ -60,15 +62,16 @@ void stream_panels(Plan& plan, const WeightLines& product) {
 void pass_lines_by_slabs(Plan& plan, const WeightLines& product) {
   const Target& target = plan.target();
   const bool is_wide = target.vector_bytes == 64;
-  const int tile_lines = is_wide ? 6 : target.vector_bytes == 32 ? 3 : 2;
+  const int tile_lines = is_wide ? 4 : target.vector_bytes == 32 ? 3 : 2;
   const int rows = is_wide ? 2 * panel_height : panel_height;
   const int64_t depth = product.depth().value;
   const int64_t slab_depth = product.depth().varies
                                  ? most_slab_depth
                                  : padded(pieces(depth, pieces(depth, most_slab_depth)), 32);
   // Fewer lines for a group, if the threads would otherwise have too few groups.
-  const int share_lines = product.tasks(rows) >= 4 * target.units ? 258 : 66;
-  KernelSource kernel = dot_kernel(target, "weights_slabs.hpp", 1, tile_lines);
+  const int share_lines =
+      product.tasks(rows) >= 4 * target.units ? padded(256, tile_lines) : padded(64, tile_lines);
+  KernelSource kernel = dot_kernel(target, product, "weights_slabs.hpp", 1, tile_lines);
   kernel.constant("slab_blocks", slab_depth / 32);
   kernel.constant("share_lines", share_lines);
   kernel.size("depth", product.depth());
@@ -88,7 +91,7 @@ void multiply_in_warps(Plan& plan, const WeightLines& product) {
                            : groups <= target.units * 4                  ? 256
                                                                          : 128;
   const int threads = std::max(fitting_power(depth / 8, most_threads), 32);
-  KernelSource kernel = dot_kernel(target, "weights_warps.hpp", threads, tile_lines);
+  KernelSource kernel = dot_kernel(target, product, "weights_warps.hpp", threads, tile_lines);
   const bool quantizes_itself = tile_lines == 1 && groups <= 8 * target.units &&
                                 depth <= most_own_depth && !product.depth().varies;
   kernel.constant("own_blocks", quantizes_itself ? depth / 32 : 1);

@@ -3,8 +3,8 @@
 // A group takes `group_rows` rows of one of the OUTPUTS, for one of `p.shares` parts of a batch.
 #pragma once
 
+#include "tensors.hpp"
 #include "weights_gate.hpp"
-#include "weights_input.hpp"
 
 struct Absent {};
 
@@ -55,6 +55,12 @@ class Batch {
     }
   }
   Index input_line(Index member) const { return quotient(line(member), p.lines_per_input); }
+
+  // The same for each of a tile's members. Unless they are listed, it runs on past the end instead.
+  Index tile_line(Index first, int member) const {
+    if constexpr (requires { p.members; }) return input_line(first + member);
+    return input_line(first) + member;
+  }
 
   const Given& p;
   Index plane;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "weights.hpp"
+#include "weights_blocks.hpp"
 
 using Codes = Vec<uint, lanes>;
 using Ints = Vec<int, lanes>;
@@ -65,12 +66,11 @@ template <class Format, int Lines, int Vectors>
 void add_group(Floats (&sums)[Lines][Vectors], auto weights, uint group, auto input) {
   using Dot = Dots<Format>;
   const uint half = Format::group == 32 ? 0 : group % 2;
-  const auto negated_sum = [&](int line) {
-    return Ints(input(line)->negated_sums[Format::group == 32 ? 2 : half]);
-  };
+  const int which_sum = Format::group == 32 ? 2 : half;
+  constexpr int zero = Dot::centres ? 0 : Format::zero;
   Ints totals[Lines][Vectors];
   UNROLLED(i, Lines) {
-    UNROLLED(v, Vectors) totals[i][v] = negated_sum(i) * (Dot::centres ? 0 : Format::zero);
+    UNROLLED(v, Vectors) totals[i][v] = InputBlock::times<-zero>(input(i)->sums[which_sum]);
   }
   UNROLLED(run, Dot::quads / Dot::run) {
     Ints parts[Lines][Vectors];
@@ -92,10 +92,25 @@ void add_group(Floats (&sums)[Lines][Vectors], auto weights, uint group, auto in
     if constexpr (Format::has_minimum) minimum = Format::minimum(weights(v), group);
     UNROLLED(i, Lines) {
       Floats product = cast<float>(totals[i][v]) * scale;
-      if constexpr (Format::has_minimum) product -= cast<float>(negated_sum(i)) * minimum;
+      if constexpr (Format::has_minimum)
+        product += InputBlock::once(input(i)->sums[which_sum]) * minimum;
       sums[i][v] += product * input(i)->scale;
     }
   }
+}
+
+// Asks a CPU for the cache lines of so many bytes.
+template <int Bytes>
+void prefetch_bytes(const GLOBAL uchar* start) {
+  UNROLLED(line, (Bytes + 63) / 64) {
+    __builtin_prefetch(reinterpret_cast<void*>(reinterpret_cast<ulong>(start) + 64 * line));
+  }
+}
+
+// What a panel takes for so many elements of each row.
+template <class Format>
+constexpr int panel_bytes(int elements) {
+  return panel_height * Format::bytes * elements / Format::size;
 }
 
 // Where a panel starts.
@@ -113,19 +128,17 @@ void add_step(Floats (&sums)[Lines][Vectors], const GLOBAL uchar* panel, Index l
   constexpr int groups = Format::step / Format::group;
   const GLOBAL uchar* start = panel + quotient(step, per_block) * (panel_height * Format::bytes);
   UNROLLED(group, groups) {
+    if constexpr (threads == 1) {
+      constexpr int bytes_ahead = 6 << 10;
+      constexpr int bytes = panel_bytes<Format>(Format::group);
+      prefetch_bytes<bytes>(panel + step * panel_bytes<Format>(Format::step) + group * bytes +
+                            bytes_ahead);
+    }
     add_group<Format>(
         sums, [&](int v) { return PanelBlock<Format, lanes>{start, lane + v * lanes}; },
         modulo(step, per_block) * groups + group,
         [&](int line) {
           return input(line) + step * (Format::step / 32) + group * Format::group / 32;
         });
-  }
-}
-
-// Asks a CPU for the cache lines of so many bytes.
-template <int Bytes>
-void prefetch_bytes(const GLOBAL uchar* start) {
-  UNROLLED(line, (Bytes + 63) / 64) {
-    __builtin_prefetch(reinterpret_cast<void*>(reinterpret_cast<ulong>(start) + 64 * line));
   }
 }

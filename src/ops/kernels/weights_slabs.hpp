@@ -41,7 +41,7 @@ template <class Weights>
 void multiply_rows(AllSums& all, const Weights& weights, const auto& batch, Index row, Index rows,
                    Index first) {
   using Format = Weights::Type;
-  constexpr int bytes_per_block = panel_height * Format::bytes * 32 / Format::size;
+  constexpr int bytes_per_block = panel_bytes<Format>(32);
   const auto& p = batch.p;
   const auto panel = [&](int within) {
     return panel_at(weights, batch.plane, min(row + within, rows - 1) & -panel_height);
@@ -69,7 +69,7 @@ void multiply_rows(AllSums& all, const Weights& weights, const auto& batch, Inde
       Sums sums = {};
       UNROLLED(i, tile_lines) {
         lines[i] =
-            input_slab(p, start / slab_blocks, batch.input_line(first + tile * tile_lines + i));
+            input_slab(p, start / slab_blocks, batch.tile_line(first + tile * tile_lines, i));
       }
       if (start != 0)
         UNROLLED(i, tile_lines) UNROLLED(v, vectors) sums[i][v] = all[tile * tile_lines + i][v];

@@ -2,20 +2,17 @@
 #include "weights_dots.hpp"
 
 constexpr int vectors = panel_height / lanes;
-constexpr int bytes_ahead = 2048;
 
 using Sums = Floats[tile_lines][vectors];
 
 template <class Weights>
 void multiply_panel(Sums& sums, const Weights& weights, const auto& batch, Index row, Index first) {
   using Format = Weights::Type;
-  constexpr int step_bytes = panel_height * Format::bytes * Format::step / Format::size;
   const GLOBAL uchar* panel = panel_at(weights, batch.plane, row);
   const GLOBAL InputBlock* lines[tile_lines];
-  UNROLLED(i, tile_lines) lines[i] = input_slab(batch.p, 0, batch.input_line(first + i));
+  UNROLLED(i, tile_lines) lines[i] = input_slab(batch.p, 0, batch.tile_line(first, i));
 #pragma nounroll
   for (Index step = 0; step < batch.p.depth / Format::step; ++step) {
-    prefetch_bytes<step_bytes>(panel + step * step_bytes + bytes_ahead);
     add_step<Format>(sums, panel, 0, step, [&](int line) { return lines[line]; });
   }
 }

@@ -11,15 +11,12 @@ using Sums = Floats[tile_lines][1];
 SHARED InputBlock own_input[own_blocks];
 SHARED Floats warp_sums[2][tile_lines][warps][team];
 
-template <class Weights>
-constexpr int bytes_per_block = panel_height * Weights::Type::bytes * 32 / Weights::Type::size;
-
 // Starts the panel on its way to the second-level cache.
 template <class Weights>
 void request_panel(const Weights& weights, const auto& batch, Index row) {
   if constexpr (target::sm != 0 && requires { weights.start; }) {
     const GLOBAL uchar* panel = panel_at(weights, batch.plane, row);
-    const Index bytes = batch.p.depth / 32 * bytes_per_block<Weights>;
+    const Index bytes = batch.p.depth / 32 * panel_bytes<typename Weights::Type>(32);
 #pragma nounroll
     for (Index byte = 128 * thread_id(); byte < bytes; byte += 128 * threads) {
       asm volatile("prefetch.global.L2 [%0];" ::"l"(panel + byte));
