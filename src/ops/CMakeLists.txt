@@ -6,7 +6,7 @@ target_sources(plait PRIVATE boxes.cpp chunked_kernel.cpp colors.cpp convert.cpp
   product_cpu.cpp product_dots.cpp product_gpu.cpp product_tensor_cores.cpp set_rows.cpp tensor.cpp)
 
 # The arithmetic of models.
-target_sources(plait PRIVATE attention.cpp get_rows.cpp target.cpp weight_lines.cpp
+target_sources(plait PRIVATE attention.cpp codebooks.cpp get_rows.cpp target.cpp weight_lines.cpp
   weight_product.cpp weights_quantized.cpp weights_real.cpp)
 
 plait_embed_texts(plait kernel_files.inc kernels/*.hpp)

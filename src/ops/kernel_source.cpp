@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "device/launch_facts.hpp"
+#include "ops/codebooks.hpp"
 
 namespace plait::ops {
 namespace {
@@ -91,6 +92,13 @@ void KernelSource::tensor(std::string_view name, const Tensor& tensor, bool is_w
                           Stores stores) {
   const bool streams = stores == Stores::Streamed;
   streams_ |= streams;
+  if (needs_codebook(tensor.type)) {
+    const std::string head =
+        fmt::format("template <> constexpr uint codebook<{}>", name_of(tensor.type));
+    if (constants_.find(head) == std::string::npos) {
+      constants_ += fmt::format("{}[] = {{{}}};\n", head, fmt::join(codebook_of(tensor.type), ","));
+    }
+  }
   const int64_t count = (tensor.planes() * tensor.rows().size * tensor.columns().size).value;
   needs_wide_index_ |= std::max(tensor.span(), count) > narrow_index_limit;
 

@@ -15,6 +15,13 @@ int64_t row_bytes(const Tensor& tensor) {
   return tensor.columns().size.value / block_size(tensor.type) * block_bytes(tensor.type);
 }
 
+// Where a block's whole words start.
+int first_word_of(Type type) {
+  const bool has_rest_last =
+      type == Type::Q3_K || type == Type::Q6_K || type == Type::TQ1_0 || type == Type::TQ2_0;
+  return has_rest_last ? 0 : block_bytes(type) % 4;
+}
+
 // Calls `move(place in rows, place in panels, bytes)` for all of a tensor.
 void for_each_piece(const Tensor& tensor, auto move) {
   const int64_t rows = count_rows(tensor);
@@ -66,10 +73,6 @@ void arrange_in_rows(const Tensor& tensor, const std::byte* panels, std::byte* r
   for_each_piece(tensor, [=](int64_t in_rows, int64_t in_panels, size_t bytes) {
     std::memcpy(rows + in_rows, panels + in_panels, bytes);
   });
-}
-
-int first_word_of(Type type) {
-  return block_size(type) == 32 ? block_bytes(type) % 4 : 0;
 }
 
 }  // namespace plait::ops

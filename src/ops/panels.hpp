@@ -20,7 +20,4 @@ int64_t bytes_in_panels(const Tensor& tensor);
 void arrange_in_panels(const Tensor& tensor, const std::byte* rows, std::byte* panels);
 void arrange_in_rows(const Tensor& tensor, const std::byte* panels, std::byte* rows);
 
-// Where a block's whole words start.
-int first_word_of(Type type);
-
 }  // namespace plait::ops

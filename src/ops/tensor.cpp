@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "ops/codebooks.hpp"
 #include "ops/counting.hpp"
 
 namespace plait::ops {
@@ -24,6 +25,10 @@ constexpr auto types = std::to_array<TypeInfo>({
     {"Q8_0", 8 * 34, 32}, {"IQ4_NL", 8 * 18, 32}, {"MXFP4", 8 * 17, 32},
     {"Q2_K", 8 * 84, 256}, {"Q3_K", 8 * 110, 256}, {"Q4_K", 8 * 144, 256}, {"Q5_K", 8 * 176, 256},
     {"Q6_K", 8 * 210, 256}, {"IQ4_XS", 8 * 136, 256},
+    {"Q1_0", 8 * 18, 128}, {"Q2_0", 8 * 18, 64}, {"TQ1_0", 8 * 54, 256}, {"TQ2_0", 8 * 66, 256},
+    {"NVFP4", 8 * 36, 64},
+    {"IQ2_XXS", 8 * 66, 256}, {"IQ2_XS", 8 * 74, 256}, {"IQ2_S", 8 * 82, 256},
+    {"IQ3_XXS", 8 * 98, 256}, {"IQ3_S", 8 * 110, 256}, {"IQ1_S", 8 * 50, 256}, {"IQ1_M", 8 * 56, 256},
 });
 // clang-format on
 
@@ -181,6 +186,8 @@ void expect_encodable(const Tensor& tensor, std::string_view name) {
 
 void expect_whole_blocks(const Tensor& tensor, std::string_view name) {
   if (!is_quantized(tensor.type)) return;
+  expect(!needs_codebook(tensor.type) || !codebook_of(tensor.type).empty(), Misfit::Aspect::Type,
+         "The elements of {} are {}, whose codebook is not known.", name, name_of(tensor.type));
   const int block = block_size(tensor.type);
   const auto steps_by_blocks = [&](Dimension it) {
     return it.size.value == 1 || it.stride.value % block == 0;

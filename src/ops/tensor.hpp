@@ -15,6 +15,8 @@ enum class Type {
   U4, U8, U16, U32, U64, I4, I8, I16, I32, I64, F8E4M3, F8E5M2, F16, F32, F64, BF16, C64, C128,
   // Quantized: the elements of a row lie in blocks with shared scales, as in GGUF files.
   Q4_0, Q4_1, Q5_0, Q5_1, Q8_0, IQ4_NL, MXFP4, Q2_K, Q3_K, Q4_K, Q5_K, Q6_K, IQ4_XS,
+  Q1_0, Q2_0, TQ1_0, TQ2_0, NVFP4,
+  IQ2_XXS, IQ2_XS, IQ2_S, IQ3_XXS, IQ3_S, IQ1_S, IQ1_M,  // See codebooks.hpp.
 };
 // clang-format on
 
@@ -126,7 +128,7 @@ void expect_not_complex(const Tensor& tensor, std::string_view name);
 void expect_plain(const Tensor& tensor, std::string_view name);
 // As `expect_whole_blocks`, and that values can be rounded to its type.
 void expect_encodable(const Tensor& tensor, std::string_view name);
-// That a tensor which is quantized lies as such tensors must.
+// That a tensor which is quantized lies as such tensors must, and can be decoded.
 void expect_whole_blocks(const Tensor& tensor, std::string_view name);
 
 }  // namespace plait::ops

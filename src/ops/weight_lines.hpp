@@ -43,4 +43,7 @@ void multiply_real_weights(Plan& plan, WeightLines product);
 // Through `multiply`, for many lines and no experts. Quantized weights must be one plane of panels.
 void multiply_as_matrices(Plan& plan, WeightLines product);
 
+// Returns false, having done nothing, unless a GPU's experts have enough lines for tensor cores.
+bool multiply_experts_in_fragments(Plan& plan, WeightLines product);
+
 }  // namespace plait::ops

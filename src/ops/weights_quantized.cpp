@@ -119,7 +119,7 @@ void multiply_quantized_weights(Plan& plan, WeightLines product) {
   if (is_one_matrix && product.batch_lines() > most_lines_for_warps) {
     return multiply_as_matrices(plan, std::move(product));
   }
-  multiply_in_warps(plan, product);
+  if (!multiply_experts_in_fragments(plan, product)) multiply_in_warps(plan, product);
 }
 
 }  // namespace plait::ops

@@ -66,6 +66,13 @@ void finish(Plan& plan, const WeightProduct::Output& output, const Tensor& sums,
   kernel.add_to(plan);
 }
 
+// Tensor cores take operands of one type. BF16 has the range that an input may need.
+Type operand_type(const Target& target, const WeightLines& product) {
+  const Type weights = product.outputs.front().weights.type;
+  if (!target.is_gpu()) return Type::F32;
+  return !is_quantized(weights) ? weights : target.sm == 75 ? Type::F16 : Type::BF16;
+}
+
 Tensor scratch_like(Plan& plan, const Tensor& result) {
   const std::vector<Dimension>& it = result.dimensions;
   return plan.scratch(Tensor::packed(Type::F32, {it[0].size, it[1].size, it[2].size, it[3].size}));
@@ -73,13 +80,26 @@ Tensor scratch_like(Plan& plan, const Tensor& result) {
 
 }  // namespace
 
+bool multiply_experts_in_fragments(Plan& plan, WeightLines product) {
+  constexpr int group_rows = 64;
+  constexpr int tile_lines = 32;
+  const Target& target = plan.target();
+  const Type type = operand_type(target, product);
+  const bool suits = type == Type::F16 || (type == Type::BF16 && target.sm != 75);
+  if (!suits || !product.is_routed() || product.batch_lines() <= most_dotted_lines) return false;
+  product.prepare_input(plan, type);
+  KernelSource kernel(target, "weights_fragments.hpp", 2 * group_rows);
+  kernel.constant("tile_lines", tile_lines);
+  product.declare_input(kernel);
+  product.launch(plan, kernel, group_rows, tile_lines);
+  return true;
+}
+
 void multiply_as_matrices(Plan& plan, WeightLines product) {
   const Target& target = plan.target();
-  // Tensor cores take operands of one type. BF16 has the range that an input may need.
-  Type type = target.is_gpu() ? product.outputs.front().weights.type : Type::F32;
+  const Type type = operand_type(target, product);
   std::optional<Tensor> room;
-  if (is_quantized(type)) {
-    type = target.sm == 75 ? Type::F16 : Type::BF16;
+  if (is_quantized(product.outputs.front().weights.type)) {
     int64_t rows = 0;
     for (const auto& it : product.outputs) rows = std::max(rows, it.weights.rows().size.value);
     rows = padded(std::min(rows, pieces(most_decoded_elements, product.depth().value)), 128);
@@ -108,6 +128,7 @@ void multiply_real_weights(Plan& plan, WeightLines product) {
   if (!product.choices && product.batch_lines() > most_dotted_lines) {
     return multiply_as_matrices(plan, std::move(product));
   }
+  if (multiply_experts_in_fragments(plan, product)) return;
   if (product.norm) product.prepare_input(plan, Type::F32);
   const Target& target = plan.target();
   constexpr int gpu_warps = 4;

@@ -108,7 +108,7 @@ class WeightProducts : public OpsTest {
 
 TEST_P(WeightProducts, EachQuantizedTypeGivesOneLine) {
   for (const ops::Type type : quantized_types) {
-    check(1, {type, {1, 1, 37, block_size(type) == 32 ? 19 : 3}, {1, 1, 1}, true});
+    check(1, {type, {1, 1, 37, 600 / block_size(type)}, {1, 1, 1}, true});
   }
 }
 
@@ -130,6 +130,7 @@ TEST_P(WeightProducts, EachLineMeetsTheExpertsThatItChose) {
   check(10, {MXFP4, {1, 5, 32, 3}, {1, 1, 1}, true, false, 2});
   check(11, {Q4_0, {1, 3, 20, 2}, {1, 30, 2}, false, false, 2});
   check(12, {F16, {1, 3, 20, 40}, {1, 9, 1}, false, false, 3});
+  check(13, {Q4_K, {1, 2, 80, 1}, {1, 40, 1}, true, true, 2});
 }
 
 TEST_P(WeightProducts, AgreesWithTheReferenceOnRandomCases) {

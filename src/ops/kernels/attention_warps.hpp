@@ -20,21 +20,13 @@ template <int Size>
 struct Staged {
   static constexpr uint per_key = divide_up(Size, 16) * 2;
   static constexpr int turns = divide_up(block_keys * per_key, threads);
-  using Halves = Vec<ushort, 8>;
 
-  template <class Tensor>
-  Staged(const Tensor& tensor, const Share& share, Index first) {
+  Staged(const auto& tensor, const Share& share, Index first) {
     FOR_FRAGMENTS(turn, turns) {
       const uint index = turn * threads + thread_id();
       const Place at{share.key_plane, min(first + Index(index / per_key), share.end_key - 1),
                      Index(index % per_key * 8)};
-      if (Size % 16 != 0 && at.column >= Size) {
-        parts[turn] = 0;
-      } else if constexpr (is_same<typename Tensor::Type, F16>) {
-        parts[turn] = load_bits<8>(tensor, at);
-      } else {
-        parts[turn] = F16::encode(load<8>(tensor, at));
-      }
+      parts[turn] = load_halves<F16>(tensor, at, Size % 16 != 0 && at.column >= Size ? 0 : 8);
     }
   }
 

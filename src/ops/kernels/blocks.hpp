@@ -18,6 +18,8 @@ struct Blocks {
   static constexpr int size = Size, bytes = Bytes, group = Group, zero = Zero, most = Most;
   static constexpr int step = Step;
   static constexpr bool has_minimum = Zero == 0;
+  static constexpr int most_quads = 4;  // That `codes` takes of one block at once.
+  static constexpr bool has_rest_last = false;
   static constexpr bool is_in_panels = false;
 
   template <int N>
@@ -102,6 +104,7 @@ struct Levels {
 };
 
 using NonLinear = Levels<-127, -104, -83, -65, -49, -35, -22, -10, 1, 13, 25, 38, 53, 69, 89, 113>;
+using DoubledE2M1 = Levels<0, 1, 2, 3, 4, 6, 8, 12, 0, -1, -2, -3, -4, -6, -8, -12>;
 
 struct IQ4_NL : Blocks<32, 18, 32, 128, 255> {
   static auto codes(const auto& block, uint quad) {
@@ -113,8 +116,7 @@ struct IQ4_NL : Blocks<32, 18, 32, 128, 255> {
 // The levels are twice the E2M1 numbers, so the scale is half the E8M0 one.
 struct MXFP4 : Blocks<32, 17, 32, 16, 28> {
   static auto codes(const auto& block, uint quad) {
-    using Doubled = Levels<0, 1, 2, 3, 4, 6, 8, 12, 0, -1, -2, -3, -4, -6, -8, -12>;
-    return Doubled::codes<zero>(nibbles_of_32(block, 0, quad));
+    return DoubledE2M1::codes<zero>(nibbles_of_32(block, 0, quad));
   }
   static auto scale(const auto& block, uint /*group*/) {
     const auto exponent = block.rest();
@@ -134,6 +136,8 @@ struct Q2_K : Blocks<256, 84, 16, 0, 3, 128> {
 };
 
 struct Q3_K : Blocks<256, 110, 16, 4, 7, 128> {
+  static constexpr bool has_rest_last = true;
+
   static auto codes(const auto& block, uint quad) {
     return striped(block, 8, 2, quad) | striped(block, 0, 1, quad, 2);
   }
@@ -169,6 +173,8 @@ struct Q5_K : SixBitScales<176, 31> {
 };
 
 struct Q6_K : Blocks<256, 210, 16, 32, 63, 128> {
+  static constexpr bool has_rest_last = true;
+
   static auto codes(const auto& block, uint quad) {
     return fields(block.quads(quad / 32 * 16 + quad % 16), 4, quad / 16 % 2) |
            striped(block, 32, 2, quad, 4);

@@ -1,12 +1,24 @@
-// Products of halves on tensor cores, by 32 threads. Thread t holds "pairs": of each matrix of 8 by
-// 8, the neighbours 2 (t % 4) and the next in row t / 4. Without PTX they go through shared memory.
+// Products of 16-bit reals on tensor cores, by 32 threads. Thread t holds "pairs": of each matrix
+// of 8 by 8, the neighbours 2 (t % 4) and the next in row t / 4. Without PTX they go through shared
+// memory.
 #pragma once
 
-#include "types.hpp"
+#include "tensors.hpp"
 
 // A loop over fragments, which must be unrolled for those to stay in registers.
 #define FOR_FRAGMENTS(index, N) \
   _Pragma("unroll target::sm != 0 ? 128 : 1") for (int index = 0; index < (N); ++index)
+
+using Halves = Vec<ushort, 8>;
+
+template <class Half, class Tensor>
+Halves load_halves(const Tensor& tensor, Place at, int count) {
+  if constexpr (is_same<typename Tensor::Type, Half>) {
+    return load_bits<8>(tensor, at, count);
+  } else {
+    return Half::encode(load<8>(tensor, at, count));
+  }
+}
 
 inline uint to_pair(Vec<float, 2> values) {
   return bits_as<uint>(F16::encode(values));
@@ -45,16 +57,22 @@ SHARED uint exchanged_pairs[target::sm == 0 ? threads : 1][6];
 
 // Adds a b^T to the sums of 16 rows and 8 columns, which are the pairs of the upper and the lower
 // half. Likewise `a` is two halves, for the first 8 of the depth and then for the next; `b` is one.
-template <int Sm = target::sm>
+template <class Half = F16>
 void multiply_pairs(Vec<float, 4>& sums, Vec<uint, 4> a, Vec<uint, 2> b) {
   float d[4] = {sums[0], sums[1], sums[2], sums[3]};
-  if constexpr (Sm >= 80) {
+  if constexpr (target::sm >= 80 && is_same<Half, BF16>) {
+    asm volatile(
+        "mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32"
+        " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+        : "+r"(d[0]), "+r"(d[1]), "+r"(d[2]), "+r"(d[3])
+        : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]));
+  } else if constexpr (target::sm >= 80) {
     asm volatile(
         "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"
         " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
         : "+r"(d[0]), "+r"(d[1]), "+r"(d[2]), "+r"(d[3])
         : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]));
-  } else if constexpr (Sm != 0) {
+  } else if constexpr (target::sm != 0) {
     UNROLLED(half, 2) {
       asm volatile(
           "mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32"
@@ -67,7 +85,7 @@ void multiply_pairs(Vec<float, 4>& sums, Vec<uint, 4> a, Vec<uint, 2> b) {
     UNROLLED(i, 6) exchanged_pairs[thread][i] = i < 4 ? a[i % 4] : b[i % 2];
     meet();
     const auto pair = [](uint holder, uint i) {
-      return F16::decode(bits_as<Vec<ushort, 2>>(exchanged_pairs[holder][i]));
+      return Half::decode(bits_as<Vec<ushort, 2>>(exchanged_pairs[holder][i]));
     };
 #pragma nounroll
     for (uint k = 0; k < 8; ++k) {

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "block_access.hpp"
+#include "block_encoding.hpp"
 
 // Each run of adjacent elements starts at a multiple of `Alignment` bits.
 template <class T, int Alignment, bool Streams>

@@ -106,6 +106,15 @@ struct BF16 {
   template <class From, int N>
   static Vec<ushort, N> encode(Vec<From, N> value) {
     const Vec<float, N> real = to_odd_float(value);
+    if constexpr (target::sm >= 80 && N > 1) {
+      Vec<uint, N / 2> pairs;
+      UNROLLED(i, N / 2) {
+        uint pair;
+        asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(pair) : "r"(real[2 * i + 1]), "r"(real[2 * i]));
+        pairs[i] = pair;
+      }
+      return bits_as<Vec<ushort, N>>(pairs);
+    }
     const auto bits = bits_as<Vec<uint, N>>(real);
     return cast<ushort>(real == real ? shift_to_nearest_even(bits, 16) : (bits >> 16U) | 0x40U);
   }

@@ -19,11 +19,8 @@ struct Dots {
   // Codes too large for that are centred, and hand their signs to the input.
   static constexpr bool centres = in_pairs && Format::most > 127;
   static constexpr int quads = Format::group / 4;
-  static constexpr int run = !in_pairs ? quads
-                             : centres ? 1
-                                       : min(quads, Format::most < 16   ? 8
-                                                    : Format::most < 32 ? 4
-                                                                        : 2);
+  static constexpr int fitting = 32767 / (2 * 127 * min(Format::most, 128));
+  static constexpr int run = in_pairs ? min(quads, 1 << (31 - __builtin_clz(fitting))) : quads;
 
   static Ints add(Ints sums, Codes codes, int quad) {
     if constexpr (target::vector_bytes >= 32) {
