@@ -91,7 +91,8 @@ class Session : public Inputs {
 };
 
 // Compares the corners and some hundred places between. `expected` gives a value and its slack.
-Workload checked(const Prepared& prepared, const std::shared_ptr<Matrices>& result, auto expected) {
+Workload checked(const Prepared& prepared, const std::shared_ptr<Matrices>& result,
+                 const auto& expected) {
   return {prepared.run, [=] {
             prepared.fetch();
             const Format format = format_of(result->type);

@@ -195,8 +195,8 @@ class Generator {
          "for (uint i# = $I; i# < 150; i# += 40) {\n$v += in[i#];\n$L}\n",
          "{ uint i# = 0; do {\n$L} while (++i# < 5 && $C); $v += i#; }\n",
          "switch ($E & 3) {\ncase 0: $S case 1: $S break;\ncase 2: break;\ndefault: $S}\n",
-         "for (uint i# = 0; i# < 3; ++i#) for (uint j# = 0; j# < (b & 7); ++j#) {\n"
-         "if ($C) goto out#;\n$L}\n$S out#:;\n",
+         ("for (uint i# = 0; i# < 3; ++i#) for (uint j# = 0; j# < (b & 7); ++j#) {\n"
+          "if ($C) goto out#;\n$L}\n$S out#:;\n"),
          "{ uint i# = 0; if ($C) goto in#;\nagain#: $S in#: $S if (++i# < 3) goto again#; }\n"});
   }
 
@@ -208,8 +208,8 @@ class Generator {
   std::string group_statement() {
     if (ends_nesting(8)) {
       return one_of({"$S", "$u = $U + 1;\n", "barrier(CLK_LOCAL_MEM_FENCE);\n",
-                     "shared[lid] = $E; barrier(CLK_LOCAL_MEM_FENCE);\n"
-                     "$v += shared[$E % items]; barrier(CLK_LOCAL_MEM_FENCE);\n",
+                     ("shared[lid] = $E; barrier(CLK_LOCAL_MEM_FENCE);\n"
+                      "$v += shared[$E % items]; barrier(CLK_LOCAL_MEM_FENCE);\n"),
                      "shared[lid] = $E; barrier(CLK_LOCAL_MEM_FENCE);\n"
                      "$u = shared[0]; barrier(CLK_LOCAL_MEM_FENCE);\n",
                      "if (lid == 0) count = 0; barrier(CLK_LOCAL_MEM_FENCE);\n"

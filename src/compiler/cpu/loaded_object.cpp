@@ -57,6 +57,7 @@ LoadedObject::LoadedObject(ByteView object, std::string_view symbol) {
   undo.release();
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): the constructor has already made the linker.
 LoadedObject::~LoadedObject() {
   Linker& linker = Linker::shared();
   const std::scoped_lock lock(linker.mutex);

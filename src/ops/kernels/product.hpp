@@ -11,8 +11,8 @@ template <Along Way = Along::Columns, int N>
 void finish(const auto& p, Place at, Vec<Sum, N> sums, int count) {
   if constexpr (requires { p.alpha; }) {
     using Factor = decltype(p.alpha);
-    Vec<Factor, N> result = cast<Factor>(sums) * p.alpha;
     // As in BLAS, a factor of zero also silences NaN.
+    Vec<Factor, N> result = p.alpha != 0 ? cast<Factor>(sums) * p.alpha : Factor(0);
     if (p.beta != 0) result += cast<Factor>(load<N, Way>(p.addend, at, count)) * p.beta;
     store<Way>(p.c, at, result, count);
   } else {

@@ -1,4 +1,6 @@
 // That each kernel's attributes and arguments reach its operation. tests/ops checks the arithmetic.
+#include <cmath>
+
 #include "opencl/tensors/tensor_test.hpp"
 
 namespace plait::test {
@@ -20,6 +22,8 @@ TEST_P(Operations, GemmTakesItsFactorsFromTheArgumentsOrElseTheAttributes) {
   EXPECT_THAT(contents(c), ElementsAre(7, 4, 9, 4));
   EXPECT_OK(run(kernel, a, b, c, c, 1.0F, 10.0F));
   EXPECT_THAT(contents(c), ElementsAre(74, 43, 96, 44));
+  EXPECT_OK(run(kernel, tensor(square, Floats(4, NAN)), b, a, c, 0.0F, 1.0F));
+  EXPECT_THAT(contents(c), ElementsAre(1, 2, 3, 4));
   const double wide = 1;
   EXPECT_EQ(clSetKernelArg(kernel, 4, sizeof wide, &wide), CL_INVALID_ARG_SIZE);
   EXPECT_EQ(launch(kernel, {1}), CL_INVALID_KERNEL_ARGS);

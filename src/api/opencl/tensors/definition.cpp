@@ -42,8 +42,8 @@ float read_allowed_error(std::span<const cl_dbk_properties_exp> properties) {
     if (properties[i] == 0) return allowed;
     require(properties[i] <= CL_DBK_PROPERTY_ALLOW_FTZ_EXP, CL_DBK_INVALID_ATTRIBUTE_EXP,
             "{:#x} is not a property of a built-in kernel.", properties[i]);
-    if (properties[i] == CL_DBK_PROPERTY_MAX_RELATIVE_ERROR_EXP && ++i < properties.size()) {
-      allowed = std::bit_cast<float>(static_cast<uint32_t>(properties[i]));
+    if (properties[i] == CL_DBK_PROPERTY_MAX_RELATIVE_ERROR_EXP && i + 1 < properties.size()) {
+      allowed = std::bit_cast<float>(static_cast<uint32_t>(properties[++i]));
       require(allowed >= 0, CL_DBK_INVALID_ATTRIBUTE_EXP, "The error allowed is {} ULP.", allowed);
     }
   }
