@@ -51,6 +51,11 @@ TEST_P(KnownResults, ANarrowIndexThatWrapsInLanesThatAreOn) {
          [](int id) { return (id + 250) % 256; });
 }
 
+TEST_P(KnownResults, ANarrowingStoreByOneLaneLeavesItsNeighbour) {
+  expect("if (get_local_id(0) % 16 == 0) ((global short*)out)[id] = in[id] * in[id] >> 3;",
+         make_line(16, 16), 0, [](int id) { return id == 0 ? ~0xffff : -1; });
+}
+
 TEST_P(KnownResults, ValuesLeaveALoopInEachLanesOwnIteration) {
   expect("int k = 0; while (in[k] * n < id) ++k; out[id] = k;", make_line(50, 25), 3,
          [](int id) { return (id + 2) / 3; });

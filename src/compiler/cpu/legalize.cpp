@@ -204,6 +204,27 @@ void lower_local_atomics(Function& function) {
   }
 }
 
+void unmask_lone_stores(Function& function) {
+  for (IntrinsicInst* store : instructions_of<IntrinsicInst>(function)) {
+    if (store->getIntrinsicID() != Intrinsic::masked_store) continue;
+    const auto* mask = dyn_cast<Constant>(store->getArgOperand(2));
+    if (mask == nullptr) continue;
+    SmallVector<unsigned> on;
+    for (const unsigned lane : seq(cast<FixedVectorType>(mask->getType())->getNumElements())) {
+      const Constant* bit = mask->getAggregateElement(lane);
+      if (bit == nullptr || bit->isOneValue()) on.push_back(lane);
+    }
+    if (on.size() != 1) continue;
+    IRBuilder<> builder(store);
+    Value* element = builder.CreateExtractElement(store->getArgOperand(0), on.front());
+    builder.CreateAlignedStore(
+        element,
+        builder.CreateConstGEP1_32(element->getType(), store->getArgOperand(1), on.front()),
+        Align());
+    store->eraseFromParent();
+  }
+}
+
 void break_runs_of_loads(Function& function) {
   constexpr uint64_t register_bytes = 32;
   constexpr uint64_t longest_run = 256;

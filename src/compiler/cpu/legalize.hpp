@@ -20,6 +20,10 @@ void split_aggregate_accesses(llvm::Function& function);
 // One thread runs a whole group, so atomics on local memory need not be atomic for the processor.
 void lower_local_atomics(llvm::Function& function);
 
+// With AVX-512, LLVM 22 turns a masked store of one lane of a truncated vector into a store of the
+// element before truncation, which overwrites its neighbours. This leaves no such store.
+void unmask_lone_stores(llvm::Function& function);
+
 // LLVM's instruction selection takes quadratic time in the loads that follow one another in a
 // block, which is minutes for a few thousand. This puts a fence, which costs no instruction,
 // between runs.

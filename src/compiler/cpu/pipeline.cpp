@@ -138,6 +138,7 @@ CompiledKernel compile_kernel(Context& context, const Module& module, size_t ker
     lower_local_atomics(*ir->getFunction(entry_name));
   });
   steps.run_llvm("optimize-tiles", optimize_tile_loop);
+  steps.run("lone-stores", [&] { unmask_lone_stores(*ir->getFunction(entry_name)); });
   steps.run("break-runs", [&] { break_runs_of_loads(*ir->getFunction(entry_name)); });
 
   layout.axes = axes;
