@@ -113,6 +113,8 @@ void multiply_on_cpu(Plan& plan, LineProduct product) {
   const bool packs_b = product.b.rows().stride.value != 1 || !(b_is_small || b_is_used_once);
   const bool streams_b = !packs_b && !b_is_small;
   const int panel_rows = packs_a ? std::lcm(tile.rows, tile.lanes) : tile.rows;
+  // A vector that runs through the lines must start at a multiple of its length.
+  const int row_granule = is_along_depth(product.a) ? tile.rows : panel_rows;
 
   // Read in place, a slab is as many runs as a processor's prefetcher can follow.
   const int64_t most_depth = (streams_b ? 16 : 256) * word_depth;
@@ -123,10 +125,10 @@ void multiply_on_cpu(Plan& plan, LineProduct product) {
   Blocks blocks = share_out(
       target, product, tile,
       {most_block_rows, std::max<int64_t>(most_columns / tile.columns(), 1) * tile.columns()},
-      tile.rows);
+      row_granule);
   // Few sizes of block, so that few kernels serve all sizes of matrix.
   if (product.rows().varies)
-    blocks.rows = tile.rows * std::bit_ceil<uint64_t>(blocks.rows / tile.rows);
+    blocks.rows = row_granule * std::bit_ceil<uint64_t>(blocks.rows / row_granule);
   if (product.columns().varies)
     blocks.columns = tile.columns() * std::bit_floor<uint64_t>(blocks.columns / tile.columns());
   const int64_t count =

@@ -138,6 +138,13 @@ TEST_P(Product, TakesEitherOperandTransposed) {
   }
 }
 
+TEST_P(Product, SplitsATransposedOperandOnlyBetweenVectors) {
+  for (const ops::Type type : {I4, I8}) {
+    check({matrices(type, 1, 112, 64, true), matrices(type, 1, 64, 64), matrices(I32, 1, 112, 64)});
+  }
+  check({matrices(F8E4M3, 1, 16, 1, true), matrices(F8E4M3, 1, 1, 30), matrices(F32, 1, 16, 30)});
+}
+
 TEST_P(Product, SumsADepthOfManySlabs) {
   check({matrices(F32, 1, 23, 1500), matrices(F32, 1, 1500, 90), matrices(F32, 1, 23, 90)});
   check({matrices(I8, 1, 20, 2001), matrices(I8, 1, 2001, 70), matrices(I32, 1, 20, 70)});
