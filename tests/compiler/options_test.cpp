@@ -7,11 +7,15 @@ using testing::HasSubstr;
 
 TEST(Options, Definitions) {
   EXPECT_EQ(constant("A + B + C", "-DA -D B=20\t\n-DC=300"), 321U);
-  EXPECT_EQ(constant("A * B * C", R"x(-D "A=(1 + 1)" -DB='(1 + 2)' -DC=(2\ +\ 3))x"), 30U);
+  EXPECT_EQ(constant("A * B * C", R"x(-D "A=(1 + 1)" -D 'B=(1 + 2)' -DC=(2\ +\ 3))x"), 30U);
   EXPECT_EQ(constant("sizeof(TEXT)", R"(-DTEXT=\"abc\")"), 4U);
   EXPECT_EQ(constant("sizeof(TEXT)", R"('-DTEXT="a b\n"')"), 5U);
   EXPECT_EQ(constant("F(4) EMPTY", "-DF(x)=x*x -DEMPTY="), 16U);
   EXPECT_EQ(constant("A", "-DA=1 -UA", "enum { A = 2 };"), 2U);
+}
+
+TEST(Options, AnApostropheWithinAWordIsText) {
+  EXPECT_EQ(constant("A + B", R"(-DA='a' -D B='\n' -I /o'brien)", "enum { a = 1 };"), 107U);
 }
 
 TEST(Options, LanguageVersions) {

@@ -39,7 +39,8 @@ const Flag* find_flag(llvm::StringRef name) {
   return flag != flags.end() ? flag : nullptr;
 }
 
-// Quotes group as in a shell. A backslash escapes only a quote, a space or a backslash.
+// Quotes group as in a shell, but an apostrophe within a word is text, as in -DGAP='-' on other
+// drivers. A backslash escapes only a quote, a space or a backslash.
 std::vector<std::string> split_words(std::string_view text) {
   std::vector<std::string> words;
   bool in_word = false;
@@ -50,12 +51,13 @@ std::vector<std::string> split_words(std::string_view text) {
       in_word = false;
       continue;
     }
-    if (!std::exchange(in_word, true)) words.emplace_back();
+    const bool starts_word = !std::exchange(in_word, true);
+    if (starts_word) words.emplace_back();
     const bool escapes = letter == '\\' && quote != '\'' && i + 1 < text.size() &&
                          llvm::StringRef("\"' \\").contains(text[i + 1]);
     if (escapes) {
       words.back() += text[++i];
-    } else if (quote == 0 ? letter == '"' || letter == '\'' : letter == quote) {
+    } else if (quote == 0 ? letter == '"' || (letter == '\'' && starts_word) : letter == quote) {
       quote = quote == 0 ? letter : '\0';
     } else {
       words.back() += letter;
