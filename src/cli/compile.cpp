@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include <fmt/ranges.h>
+#include <strings.h>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
@@ -21,22 +22,26 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view binary_extension = ".plait";
-constexpr std::string_view spirv_extension = ".spv";
+constexpr const char* binary_extension = ".plait";
+constexpr const char* spirv_extension = ".spv";
+
+bool has_extension(const fs::path& file, const char* extension) {
+  return strcasecmp(file.extension().c_str(), extension) == 0;
+}
 
 bool is_shader(const fs::path& file) {
-  return file.extension() == ".comp" || file.extension() == ".glsl" ||
-         file.extension() == spirv_extension;
+  return has_extension(file, ".comp") || has_extension(file, ".glsl") ||
+         has_extension(file, spirv_extension);
 }
 
 // For blur.comp, blur.comp.spv.
 fs::path spirv_name(const fs::path& file) {
-  return file.filename().concat(file.extension() == spirv_extension ? "" : spirv_extension);
+  return file.filename().concat(has_extension(file, spirv_extension) ? "" : spirv_extension);
 }
 
 std::vector<uint32_t> load_spirv(const CompileRequest& request) {
   const Bytes contents = read_file(request.input);
-  if (request.input.extension() != spirv_extension) {
+  if (!has_extension(request.input, spirv_extension)) {
     return compiler::compile_glsl({request.input.string(), std::string(as_text(contents))},
                                   {request.defines, request.include_folders});
   }
@@ -85,7 +90,8 @@ std::shared_ptr<const Module> load(const CompileRequest& request) {
     return compiler::build_shader(load_spirv(request), constants, compiler::ShaderUse::Compile);
   }
   const Bytes contents = read_file(request.input);
-  if (request.input.extension() == binary_extension) return compiler::read_program_binary(contents);
+  if (has_extension(request.input, binary_extension))
+    return compiler::read_program_binary(contents);
   const compiler::Built built = compiler::build_opencl(
       {request.input.string(), std::string(as_text(contents))}, build_options(request));
   fmt::print(stderr, "{}", built.log);

@@ -83,6 +83,23 @@ TEST_F(Tool, CompileTakesGlslAndThenItsSpirv) {
   EXPECT_THAT(out, HasSubstr("12345"));
 }
 
+TEST_F(Tool, CompileIgnoresTheCaseOfAnExtension) {
+  write("FILL.COMP", read("fill.comp"));
+  ASSERT_EQ(run("plait compile FILL.COMP -DAT=0 -o FILL.SPV"), 0) << err;
+  EXPECT_EQ(run("plait compile FILL.SPV --emit ptx"), 0) << err;
+}
+
+TEST_F(Tool, CompileTakesSpirvWithGlslangsDebugInformation) {
+  write("sized.comp", R"(#version 450
+    layout(constant_id = 0) const uint size = 4;
+    layout(binding = 0) buffer Block { uint x[]; };
+    shared uint table[size];
+    void main() { table[x[0]] = 1; x[1] = table[x[2]] * 12345; })");
+  ASSERT_EQ(run("glslangValidator -V -gVS sized.comp -o sized.spv"), 0) << out << err;
+  ASSERT_EQ(run("plait compile sized.spv --emit ptx"), 0) << err;
+  EXPECT_THAT(out, HasSubstr("12345"));
+}
+
 TEST_F(Tool, CompileFindsAShadersIncludes) {
   std::filesystem::create_directory(folder / "library");
   write("library/outer.glsl", "#include \"inner.glsl\"\n");

@@ -103,7 +103,6 @@ bool Instruction::is_ignorable() const {
     return opcode == spv::OpNop || opcode == spv::OpLine || opcode == spv::OpNoLine;
   }
   return llvm::is_contained({SPV_EXT_INST_TYPE_DEBUGINFO, SPV_EXT_INST_TYPE_OPENCL_DEBUGINFO_100,
-                             SPV_EXT_INST_TYPE_NONSEMANTIC_SHADER_DEBUGINFO_100,
                              SPV_EXT_INST_TYPE_NONSEMANTIC_UNKNOWN},
                             extended_set) &&
          !is_print;
@@ -118,7 +117,7 @@ Binary::Binary(Words words) : words_(words.begin(), words.end()) {
   }
   const bool is_parsed = parse();
   mend_idle_conversions();
-  validate(with_unsigned_constant_conversions(words_));
+  validate(with_unsigned_constant_conversions(is_parsed ? drop_debug_information() : words_));
   if (!is_parsed) malformed("it cannot be parsed");
   for (Instruction& instruction : instructions_) index(instruction);
   if (entry_point_ == 0) {
@@ -159,6 +158,23 @@ void Binary::mend_idle_conversions() {
     uint32_t& head = words_[instruction.operands.data() - words_.data() - before_operands];
     head = (head & ~spv::OpCodeMask) | spv::OpCopyObject;
   }
+}
+
+// glslang's often breaks its own rules, such as for an array whose length is a specialization
+// constant, and no result depends on it. Returns the words that remain.
+std::vector<uint32_t> Binary::drop_debug_information() {
+  std::vector<uint32_t> rest(words_.begin(), words_.begin() + header_words);
+  const auto is_debug = [](const Instruction& it) {
+    return it.extended_set == SPV_EXT_INST_TYPE_NONSEMANTIC_SHADER_DEBUGINFO_100;
+  };
+  const uint32_t* start = words_.data() + header_words;
+  for (const Instruction& instruction : instructions_) {
+    const uint32_t* end = std::to_address(instruction.operands.end());
+    if (!is_debug(instruction)) rest.insert(rest.end(), start, end);
+    start = end;
+  }
+  std::erase_if(instructions_, is_debug);
+  return rest;
 }
 
 void Binary::index(Instruction& instruction) {
