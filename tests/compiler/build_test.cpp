@@ -87,6 +87,19 @@ TEST(Build, SourceAsEditorsSaveIt) {
   EXPECT_EQ(build(std::string("kernel void k() {}\0", 19)).module->kernels.size(), 1U);
 }
 
+TEST(Build, JoinedFilesMayEachHaveAByteOrderMark) {
+  EXPECT_EQ(constant("A + B", "", "\uFEFF#define A 1\n\uFEFF#define B 2"), 3U);
+}
+
+TEST(Build, Utf16IsNamed) {
+  EXPECT_EQ(build_errors({"\xff\xfe;\0", 4}),
+            "test.cl: error: the text is UTF-16; save it as UTF-8\n");
+}
+
+TEST(Build, NestingDoesNotDependOnTheCallersStack) {
+  EXPECT_EQ(constant(std::string(10'000, '~') + "7"), 7U);
+}
+
 TEST(Build, ClangsCrashPragmaDoesNothing) {
   EXPECT_EQ(build_errors("#pragma clang __debug crash\nkernel void k() {}"), "");
 }

@@ -94,6 +94,19 @@ TEST(Glsl, AByteOrderMarkAndCarriageReturnsChangeNothing) {
             compiler::compile_glsl({"a.comp", "#version 450\nvoid main() {}"}));
 }
 
+TEST(Glsl, AFileMayFollowAPrefixAndEndInANull) {
+  using namespace std::string_literals;
+  EXPECT_EQ(compiler::compile_glsl({"a.comp", "#version 450\n\uFEFFvoid main() {}\0"s}),
+            compiler::compile_glsl({"a.comp", "#version 450\nvoid main() {}"}));
+}
+
+TEST(Glsl, NestingDoesNotDependOnTheCallersStack) {
+  constexpr size_t terms = 100'000;
+  std::string sum = "x";
+  for (size_t term = 1; term < terms; ++term) sum += "+x";
+  EXPECT_GT(compile_shader("void main() { uint x = ID; x = " + sum + "; }").size(), terms);
+}
+
 TEST(Spirv, MayHaveEitherByteOrder) {
   Words swapped = valid();
   for (uint32_t& word : swapped) word = __builtin_bswap32(word);

@@ -1,3 +1,5 @@
+target_sources(plait_compiler PRIVATE deep_stack.cpp source_text.cpp)
+
 target_sources(plait_compiler PRIVATE opencl/clang.cpp opencl/extensions.cpp opencl/options.cpp
   opencl/target_info.cpp)
 plait_embed(opencl/clang.cpp ${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}/include/opencl-c-base.h)

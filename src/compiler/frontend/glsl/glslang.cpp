@@ -9,6 +9,8 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "compiler/frontend/deep_stack.hpp"
+#include "compiler/frontend/source_text.hpp"
 #include "compiler/shader.hpp"
 
 namespace plait::compiler {
@@ -19,11 +21,9 @@ namespace fs = std::filesystem;
 constexpr int default_version = 450;
 constexpr size_t deepest_include = 200;
 
-// As glslang wants it: no byte order mark, and a line break at the end.
-std::string clean(std::string_view text) {
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
-  return std::string(text) + '\n';
+// glslang wants a line break at the end.
+std::string clean(std::string_view name, std::string_view text) {
+  return clean_source(name, text) + '\n';
 }
 
 class Includer final : public glslang::TShader::Includer {
@@ -51,7 +51,7 @@ class Includer final : public glslang::TShader::Includer {
       return add("", fmt::format("Includes nest more than {} deep.", deepest_include));
     }
     try {
-      return add(path.lexically_normal().string(), clean(as_text(read_file(path))));
+      return add(path.lexically_normal().string(), clean(path.string(), as_text(read_file(path))));
     } catch (const Error& error) {
       return add("", error.what());
     }
@@ -89,13 +89,11 @@ TBuiltInResource widest_limits() {
   return limits;
 }
 
-}  // namespace
-
-std::vector<uint32_t> compile_glsl(const SourceFile& source, const GlslOptions& options) {
+std::vector<uint32_t> translate(const SourceFile& source, const GlslOptions& options) {
   static std::once_flag once;
   std::call_once(once, glslang::InitializeProcess);
 
-  const std::string text = clean(source.text);
+  const std::string text = clean(source.name, source.text);
   // Without these directives, the result is word for word that of `glslangValidator -V`.
   const bool is_plain = text.find("extension") == std::string::npos &&
                         text.find("include") == std::string::npos &&
@@ -128,6 +126,14 @@ std::vector<uint32_t> compile_glsl(const SourceFile& source, const GlslOptions& 
   }
   std::vector<uint32_t> spirv;
   glslang::GlslangToSpv(*program.getIntermediate(EShLangCompute), spirv);
+  return spirv;
+}
+
+}  // namespace
+
+std::vector<uint32_t> compile_glsl(const SourceFile& source, const GlslOptions& options) {
+  std::vector<uint32_t> spirv;
+  run_on_deep_stack([&] { spirv = translate(source, options); });
   return spirv;
 }
 

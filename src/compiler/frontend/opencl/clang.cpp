@@ -9,7 +9,9 @@
 
 #include "base/error.hpp"
 #include "compiler/embed.hpp"
+#include "compiler/frontend/deep_stack.hpp"
 #include "compiler/frontend/opencl/target_info.hpp"
+#include "compiler/frontend/source_text.hpp"
 #include "compiler/passes/kernel_ir.hpp"
 
 PLAIT_EMBED(opencl_c_base_header)
@@ -166,21 +168,24 @@ Translation translate(llvm::LLVMContext& context, const SourceFile& source,
   const std::string name = source.name.empty() || source.name == "-" ? "<source>" : source.name;
   const std::filesystem::path folder = ("." / std::filesystem::path(name)).parent_path();
 
+  const std::string text = clean_source(name, source.text);
   Translation result;
   llvm::raw_string_ostream log(result.log);
   clang::CompilerInstance compiler(make_invocation(options, headers.empty() ? "" : folder));
   compiler.getFrontendOpts().Inputs = {{name, compiler.getFrontendOpts().DashX}};
   compiler.getCodeGenOpts().MainFileName = llvm::sys::path::filename(name);
   compiler.getPreprocessorOpts().addRemappedFile(
-      name, llvm::MemoryBuffer::getMemBuffer(source.text, name).release());
+      name, llvm::MemoryBuffer::getMemBuffer(text, name).release());
   compiler.setVirtualFileSystem(make_files(folder, headers, result.dependencies));
   compiler.createDiagnostics(new clang::TextDiagnosticPrinter(log, compiler.getDiagnosticOpts()));
   compiler.setVerboseOutputStream(log);
 
   EmitIr action(context, result.ir);
-  if (!compiler.ExecuteAction(action) || !result.ir) {
-    throw Error(ErrorKind::BuildFailed, result.log);
-  }
+  run_on_deep_stack([&] {
+    if (!compiler.ExecuteAction(action) || !result.ir) {
+      throw Error(ErrorKind::BuildFailed, result.log);
+    }
+  });
   finish(*result.ir, options);
   return result;
 }
