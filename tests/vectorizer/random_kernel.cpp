@@ -210,11 +210,11 @@ class Generator {
       return one_of({"$S", "$u = $U + 1;\n", "barrier(CLK_LOCAL_MEM_FENCE);\n",
                      ("shared[lid] = $E; barrier(CLK_LOCAL_MEM_FENCE);\n"
                       "$v += shared[$E % items]; barrier(CLK_LOCAL_MEM_FENCE);\n"),
-                     "shared[lid] = $E; barrier(CLK_LOCAL_MEM_FENCE);\n"
-                     "$u = shared[0]; barrier(CLK_LOCAL_MEM_FENCE);\n",
-                     "if (lid == 0) count = 0; barrier(CLK_LOCAL_MEM_FENCE);\n"
-                     "if ($C) atomic_inc(&count); barrier(CLK_LOCAL_MEM_FENCE);\n"
-                     "$u = count; barrier(CLK_LOCAL_MEM_FENCE);\n",
+                     ("shared[lid] = $E; barrier(CLK_LOCAL_MEM_FENCE);\n"
+                      "$u = shared[0]; barrier(CLK_LOCAL_MEM_FENCE);\n"),
+                     ("if (lid == 0) count = 0; barrier(CLK_LOCAL_MEM_FENCE);\n"
+                      "if ($C) atomic_inc(&count); barrier(CLK_LOCAL_MEM_FENCE);\n"
+                      "$u = count; barrier(CLK_LOCAL_MEM_FENCE);\n"),
                      "if (lx < $U % 40) {\n$S} barrier(CLK_LOCAL_MEM_FENCE);\n"});
     }
     // `v0 * v0 + v0` is always even, which the compiler is unlikely to know.
