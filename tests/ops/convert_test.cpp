@@ -77,10 +77,10 @@ TEST_P(ConvertValues, WideTypesAreRoundedOnceAndSaturate) {
 }
 
 TEST_P(ConvertValues, BetweenEqualTypesTheBitsStay) {
-  HostTensor source(F16, {2});
-  source.set_bits({0}, 0x7c01);
-  source.set_bits({1}, 0xfdab);
-  HostTensor copy(F16, {2});
+  HostTensor source(BF16, {2});
+  source.set_bits({0}, 0x7f81);
+  source.set_bits({1}, 0xff93);
+  HostTensor copy(BF16, {2});
   run({&source, &copy}, [&](ops::Plan& plan) { ops::convert(plan, source.tensor, copy.tensor); });
   EXPECT_EQ(copy.bytes, source.bytes);
 }
