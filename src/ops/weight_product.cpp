@@ -12,6 +12,8 @@ void expect_operand(const Tensor& tensor, std::string_view name, bool may_be_qua
              (may_be_quantized && is_quantized(type)),
          Aspect::Type, "A product with weights does not take {} for {}.", name_of(type), name);
   expect_whole_blocks(tensor, name);
+  expect(!tensor.is_in_panels || tensor.offset.value % 16 == 0, Aspect::Layout,
+         "The panels of {} do not start at a multiple of 16 bytes.", name);
 }
 
 void check(const WeightProduct& product, const WeightProduct::Output& output) {

@@ -14,7 +14,7 @@ using QuantizedRows = OpsTest;
 
 TEST_P(QuantizedRows, EachTypeDecodesAsTheReferenceDoes) {
   Dice dice(0);
-  for (const ops::Type type : quantized_types) {
+  for (const ops::Type type : quantized_types_for(GetParam())) {
     HostTensor source = random_tensor(dice, row_layout(dice, type, {2, 1, 3, 512}));
     HostTensor result(F32, source.tensor.shape());
     run({&source, &result}, [&](ops::Plan& plan) { convert(plan, source.tensor, result.tensor); });
@@ -48,7 +48,8 @@ TEST_P(QuantizedRows, StoredRowsAreWithinAStepOfTheirValues) {
   // The root of the mean square is about a half.
   const std::map<ops::Type, double> tolerances{{Q4_0, 0.25},  {Q4_1, 0.135}, {Q5_0, 0.125},
                                                {Q5_1, 0.065}, {Q8_0, 0.009}, {IQ4_NL, 0.25}};
-  for (const ops::Type type : encodable_types) {
+  for (const ops::Type type : quantized_types_for(GetParam())) {
+    if (!tolerances.contains(type)) continue;
     HostTensor rows = dice.filled(row_layout(dice, F32, {1, 1, 2, 96}));
     for (int64_t column = 0; column < 32; ++column) rows.set({0, 0, 0, column}, 0);
     HostTensor indices(I64, {1, 1, 2});

@@ -157,7 +157,12 @@ const std::vector<ops::Type> quantized_types{
     Q1_0, Q2_0, TQ1_0, TQ2_0, NVFP4, IQ2_XXS, IQ2_XS, IQ2_S, IQ3_XXS, IQ3_S, IQ1_S, IQ1_M};
 const std::vector<ops::Type> encodable_types{Q4_0, Q4_1, Q5_0, Q5_1, Q8_0, IQ4_NL};
 
-HostTensor random_tensor(Dice& dice, const ops::Tensor& tensor) {
+std::vector<ops::Type> quantized_types_for(const Machine& machine) {
+  if (machine.name == machine.device->info().backend) return quantized_types;
+  return {Q5_1, IQ4_NL, Q2_K, IQ2_XS};
+}
+
+HostTensor random_tensor(Dice& dice, const ops::Tensor& tensor, std::optional<uint8_t> codes) {
   if (!is_quantized(tensor.type)) return dice.filled(tensor);
   learn_codebook(tensor.type, [&](const uint8_t* block, float* values) {
     for (int i = 0; i < 8; ++i) values[i] = decode_element(tensor.type, block, i);
@@ -166,7 +171,7 @@ HostTensor random_tensor(Dice& dice, const ops::Tensor& tensor) {
   const auto halves = halves_of(tensor.type);
   for (int64_t start = 0; start < tensor.bytes(); start += block_bytes(tensor.type)) {
     uint8_t* block = &host.bytes[start];
-    std::generate_n(block, block_bytes(tensor.type), [&] { return dice.bits(); });
+    std::generate_n(block, block_bytes(tensor.type), [&] { return codes.value_or(dice.bits()); });
     if (tensor.type == MXFP4) block[0] = dice.between(122, 124);
     if (tensor.type == NVFP4) std::generate_n(block, 4, [&] { return dice.between(0, 35); });
     if (tensor.type == IQ1_M) block[55] = block[55] % 16 | 0x20;

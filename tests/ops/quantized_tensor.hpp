@@ -1,15 +1,18 @@
 // Quantized tensors in host memory, decoded one element at a time. The tests' reference.
 #pragma once
 
-#include "ops/host_tensor.hpp"
+#include "ops/ops_test.hpp"
 
 namespace plait::test {
 
 extern const std::vector<ops::Type> quantized_types;
 extern const std::vector<ops::Type> encodable_types;
 
-// Of any type, and with values of about one at most.
-HostTensor random_tensor(Dice& dice, const ops::Tensor& tensor);
+// All for a device itself. For its stand-ins, one of each size of code and of group.
+std::vector<ops::Type> quantized_types_for(const Machine& machine);
+
+// Of any type, and with values of about one at most. `codes` replaces all bytes but the scales'.
+HostTensor random_tensor(Dice& dice, const ops::Tensor& tensor, std::optional<uint8_t> codes = {});
 // Rows lie in any order, perhaps with gaps, and their elements are adjacent.
 ops::Tensor row_layout(Dice& dice, ops::Type type, const Shape& shape);
 HostTensor in_panels(const HostTensor& rows);

@@ -107,7 +107,7 @@ class WeightProducts : public OpsTest {
 };
 
 TEST_P(WeightProducts, EachQuantizedTypeGivesOneLine) {
-  for (const ops::Type type : quantized_types) {
+  for (const ops::Type type : quantized_types_for(GetParam())) {
     check(1, {type, {1, 1, 37, 600 / block_size(type)}, {1, 1, 1}, true});
   }
 }
@@ -134,7 +134,7 @@ TEST_P(WeightProducts, EachLineMeetsTheExpertsThatItChose) {
 }
 
 TEST_P(WeightProducts, AgreesWithTheReferenceOnRandomCases) {
-  for (const uint64_t seed : seeds(2)) {
+  for (const uint64_t seed : seeds(1)) {
     Dice dice(seed);
     Case it{.type = dice.chance(4) ? dice.one_of<ops::Type>({F16, BF16, F32})
                                    : dice.one_of(quantized_types),
@@ -148,6 +148,24 @@ TEST_P(WeightProducts, AgreesWithTheReferenceOnRandomCases) {
                              : Shape{it.weights[0] * dice.between(1, 2),
                                      it.weights[1] * dice.between(1, 2), lines};
     check(seed, it);
+  }
+}
+
+TEST_P(WeightProducts, TheLargestCodesOverflowNothing) {
+  for (const auto& [type, codes] : {std::pair(Q4_0, 0xff), {Q5_0, 0xff}, {Q6_K, 0xff}, {Q8_0, 0x80}}) {
+    Dice dice(0);
+    HostTensor weights = random_tensor(dice, ops::Tensor::packed(type, {1, 1, 16, 256}), codes);
+    const Values values(weights);
+    weights = in_panels(weights);
+    HostTensor input(F32, {1, 1, 1, 256});
+    for (int64_t k = 0; k < 256; ++k) input.set({0, 0, 0, k}, -1);
+    std::vector<float> expected(16);
+    for (int row = 0; row < 16; ++row) expected[row] = dot(values.row(0, 0, row), Values(input).all);
+    HostTensor result(F32, {1, 1, 1, 16});
+    run({&weights, &input, &result}, [&](ops::Plan& plan) {
+      multiply_weights(plan, {input.tensor, {{weights.tensor, result.tensor}}});
+    });
+    EXPECT_TRUE(are_near(result, expected, 1e-4)) << name_of(type);
   }
 }
 

@@ -52,7 +52,7 @@ float slope_of(const auto& p, Query query) {
     const Index head = modulo(query.plane, p.heads);
     const Index power = 1 << (31 - __builtin_clz(p.heads));
     const float steps = head < power ? head + 1 : head - power + 0.5F;
-    return native_exp2(-p.max_bias / power * steps);
+    return power_of_two(-p.max_bias / power * steps);
   }
   return 1;
 }
@@ -68,6 +68,14 @@ Vec<float, N> mask_at(const auto& p, Query query, Index key, Index end) {
   if (end == no_end || key + N <= end) return given(N);
   const int count = max(end - key, 0);
   return lane_numbers<int, N>() < count ? given(count) : masked;
+}
+
+// For a CPU. Quantized rows need not start with a cache line.
+template <int Size, class Tensor>
+void prefetch_row(const Tensor& tensor, Index plane, Index row) {
+  constexpr int per_line = Quantized<Tensor> ? 56 : 64 / sizeof(typename Tensor::Bits);
+  UNROLLED(line, divide_up(Size, per_line)) prefetch(tensor, {plane, row, line * per_line});
+  if constexpr (Quantized<Tensor>) prefetch(tensor, {plane, row, Size - 1});
 }
 
 // From the dot product of a query and a key.
@@ -102,7 +110,7 @@ void finish(const auto& p, Query query, Index split, Weighing weighing, Index co
   } else {
     if constexpr (requires { p.sinks; }) {
       const float sink = load<1>(p.sinks, {0, 0, modulo(query.plane, p.heads)})[0];
-      weighing.total += native_exp2(min(sink * log2_e - weighing.peak, 126.0F));
+      weighing.total += power_of_two(sink * log2_e - weighing.peak);
     }
     const float factor = weighing.total == 0 ? 0 : 1 / weighing.total;
     store(p.result, {query.plane, query.token, column}, sums * factor, count);

@@ -14,7 +14,7 @@ void run(const Arguments& p) {
 #pragma unroll threads == 1 ? 1 : 8
     for (Index split = 0; split < p.splits; ++split) {
       const Vec<float, 2> weighing = weighing_of(split);
-      const float factor = native_exp2(weighing[0] - peak);
+      const float factor = power_of_two(weighing[0] - peak);
       total += factor * weighing[1];
       sums += factor * load<lanes>(p.parts, {line, split, column});
     }

@@ -45,13 +45,13 @@ Floats sum_each(Floats (&vectors)[lanes]) {
 void score_keys(const Arguments& p, Row* rows, Index plane, Index first, Index count) {
 #pragma nounroll
   for (Index key = 0; key < count; key += tile_keys) {
+    // The values are next.
+    UNROLLED(k, tile_keys) prefetch_row<value_size>(p.values, plane, first + key + k);
     Floats products[lanes] = {};
 #pragma unroll key_vectors <= 4 ? 4 : 2
     for (Index v = 0; v < key_vectors; ++v) {
       UNROLLED(k, tile_keys) {
         const Index row = first + min(key + k, count - 1);
-        // The values are next.
-        if (v < value_vectors) prefetch(p.values, {plane, row, v * lanes});
         const Floats part = load_vector<key_size>(p.keys, plane, row, v);
         UNROLLED(i, tile_rows) products[i * tile_keys + k] += rows[i].query[v] * part;
       }
@@ -74,9 +74,9 @@ float weigh(const Arguments& p, Row& row) {
     peaks = larger(peaks, scores[v]);
   }
   const float peak = fold_lanes(peaks, larger);
-  const float shrinking = native_exp2(row.weighing.peak - peak);
+  const float shrinking = power_of_two(row.weighing.peak - peak);
   Floats total = 0;
-  UNROLLED(v, block_keys / lanes) total += row.scores[v] = native_exp2(scores[v] - peak);
+  UNROLLED(v, block_keys / lanes) total += row.scores[v] = power_of_two(scores[v] - peak);
   row.weighing = {peak, row.weighing.total * shrinking + sum_of_lanes(total)};
   return shrinking;
 }
@@ -90,8 +90,8 @@ void add_values(const Arguments& p, Row* rows, const float* shrinking, Index pla
     UNROLLED(v, tile_vectors) sums[i][v] = rows[i].sums[start + v] * shrinking[i];
 #pragma nounroll
     for (Index key = 0; key < count; ++key) {
+      if (start == 0) prefetch_row<key_size>(p.keys, plane, first + key + block_keys);
       UNROLLED(v, tile_vectors) {
-        prefetch(p.keys, {plane, first + key + block_keys, (start + v) * lanes});
         const Floats part = load_vector<value_size>(p.values, plane, first + key, start + v);
         UNROLLED(i, tile_rows) sums[i][v] += part * reinterpret_cast<float*>(rows[i].scores)[key];
       }

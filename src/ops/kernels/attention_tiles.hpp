@@ -145,12 +145,12 @@ class Tiles {
       }
     }
     UNROLLED(v, vectors) {
-      s.shrinking[v] = native_exp2(s.peaks[v] - peaks[v]);
+      s.shrinking[v] = power_of_two(s.peaks[v] - peaks[v]);
       totals[v] = s.totals[v] * s.shrinking[v];
     }
 #pragma nounroll
     for (Queries& scores : s.scores) {
-      UNROLLED(v, vectors) totals[v] += scores[v] = native_exp2(scores[v] - peaks[v]);
+      UNROLLED(v, vectors) totals[v] += scores[v] = power_of_two(scores[v] - peaks[v]);
     }
     UNROLLED(v, vectors) s.peaks[v] = peaks[v], s.totals[v] = totals[v];
   }

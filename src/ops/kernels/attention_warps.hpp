@@ -78,10 +78,10 @@ struct Rows {
     highest = Pair{fold_threads<4>(fold_lanes(highest.lo, larger), larger),
                    fold_threads<4>(fold_lanes(highest.hi, larger), larger)}
                   .xxyy;
-    const Fragment shrinking = native_exp2(peaks - highest);
+    const Fragment shrinking = power_of_two(peaks - highest);
     peaks = highest;
     totals *= shrinking;
-    FOR_FRAGMENTS(j, block_keys / 8) totals += scores[j] = native_exp2(scores[j] - peaks);
+    FOR_FRAGMENTS(j, block_keys / 8) totals += scores[j] = power_of_two(scores[j] - peaks);
     return shrinking;
   }
 

@@ -157,6 +157,14 @@ void store_bits(const Tensor& tensor, Place at, Vec<Bits, N> bits, int count = N
   }
 }
 
+// In bytes. It divides what stays the same from row to row.
+template <Quantized Tensor>
+long row_offset(const Tensor& tensor, Index plane, Index row) {
+  constexpr int size = Tensor::Type::size;
+  return long{quotient(tensor.plane_start(plane), size) + row * quotient(tensor.row_stride, size)} *
+         Tensor::Type::bytes;
+}
+
 // The "bits" of quantized tensors are floats. Their vectors are whole or, if loaded, empty.
 template <int N, Along Way = Along::Columns, Quantized Tensor>
 Vec<float, N> load_bits(const Tensor& tensor, Place at, int count = N) {
@@ -164,16 +172,15 @@ Vec<float, N> load_bits(const Tensor& tensor, Place at, int count = N) {
   static_assert(Way == Along::Columns);
   if (count == 0) return 0;
   const Index row = Format::is_in_panels ? at.row & -panel_height : at.row;
-  const Index first = quotient(index_of(tensor, {at.plane, row}), Format::size);
   const Index block = quotient(at.column, Format::size) * (Format::is_in_panels ? panel_height : 1);
-  return decode_run<Format, N>(tensor.start + (first + block) * Format::bytes, at.row - row,
+  return decode_run<Format, N>(tensor.start + row_offset(tensor, at.plane, row) + block * Format::bytes, at.row - row,
                                modulo(at.column, Format::size));
 }
 
 template <Along Way = Along::Columns, Quantized Tensor>
 void store_bits(const Tensor& tensor, Place at, Vec<float, 32> values, int /*count*/ = 32) {
   using Format = Tensor::Type;
-  encode_block<Format>(tensor.start + quotient(index_of(tensor, at), 32) * Format::bytes, values);
+  encode_block<Format>(tensor.start + row_offset(tensor, at.plane, at.row) + quotient(at.column, 32) * Format::bytes, values);
 }
 
 template <int N, Along Way = Along::Columns, class Tensor>
@@ -190,11 +197,11 @@ void store(const Tensor& tensor, Place at, Vec<T, N> values, int count = N) {
 template <class Tensor>
 void prefetch(const Tensor& tensor, Place at) {
   constexpr int second_level = 2;
-  long offset = index_of(tensor, at);
+  long offset;
   if constexpr (Quantized<Tensor>) {
-    offset = offset * Tensor::Type::bytes / Tensor::Type::size;
+    offset = row_offset(tensor, at.plane, at.row) + at.column * Tensor::Type::bytes / Tensor::Type::size;
   } else {
-    offset = offset * Tensor::Type::width / 8;
+    offset = index_of(tensor, at) * long{Tensor::Type::width} / 8;
   }
   __builtin_prefetch(reinterpret_cast<void*>(reinterpret_cast<ulong>(tensor.start) + offset), 0,
                      second_level);

@@ -63,12 +63,24 @@ T sum_of_lanes(Vec<T, N> value) {
   return fold_lanes(value, plus);
 }
 
+// The value of the thread whose number differs in these bits. The whole warp must call it, which
+// saves finding out who does.
+template <class T>
+T exchange(T value, uint bits) {
+  if constexpr (target::sm != 0 && sizeof(T) == 4) {
+    asm volatile("shfl.sync.bfly.b32 %0, %0, %1, 31, -1;" : "+r"(value) : "r"(bits));
+    return value;
+  } else {
+    return sub_group_shuffle_xor(value, bits);
+  }
+}
+
 // Combines the values of the threads that lie a multiple of `Step` apart among `Team` neighbours.
 // The whole warp must call it.
 template <int Team, int Step = 1, class T>
 T fold_threads(T value, auto combine) {
   if constexpr (Team > Step) {
-    return fold_threads<Team / 2, Step>(combine(value, sub_group_shuffle_xor(value, Team / 2)),
+    return fold_threads<Team / 2, Step>(combine(value, exchange(value, Team / 2)),
                                         combine);
   }
   return value;

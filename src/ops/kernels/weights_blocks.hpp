@@ -40,7 +40,7 @@ void quantize_line(const auto& p, Index line, auto block_at) {
       high = sum_of_lanes(slice<input_lanes / 2, input_lanes / 2>(codes));
     } else {
       low = fold_threads<2>(sum_of_lanes(codes), plus);
-      high = sub_group_shuffle_xor(low, 2);
+      high = exchange(low, 2);
     }
     if (count == 0) return;
     auto* block = block_at(quotient(column, 32));

@@ -111,10 +111,8 @@ constexpr int panel_bytes(int elements) {
 }
 
 // Where a panel starts.
-template <class Weights>
-const GLOBAL uchar* panel_at(const Weights& weights, Index plane, Index row) {
-  using Format = Weights::Type;
-  return weights.start + quotient(index_of(weights, {plane, row}), Format::size) * Format::bytes;
+const GLOBAL uchar* panel_at(const auto& weights, Index plane, Index row) {
+  return weights.start + row_offset(weights, plane, row);
 }
 
 // Adds one of a panel's steps, from its row `lane` on. `input(line)` points to a line's blocks.

@@ -17,9 +17,14 @@ void request_panel(const Weights& weights, const auto& batch, Index row) {
   if constexpr (target::sm != 0 && requires { weights.start; }) {
     const GLOBAL uchar* panel = panel_at(weights, batch.plane, row);
     const Index bytes = batch.p.depth / 32 * panel_bytes<typename Weights::Type>(32);
+    if constexpr (target::sm >= 90) {
+      if (thread_id() != 0) return;
+      asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(panel), "r"(uint(bytes)));
+    } else {
 #pragma nounroll
-    for (Index byte = 128 * thread_id(); byte < bytes; byte += 128 * threads) {
-      asm volatile("prefetch.global.L2 [%0];" ::"l"(panel + byte));
+      for (Index byte = 64 * thread_id(); byte < bytes; byte += 64 * threads) {
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(panel + byte));
+      }
     }
   }
 }
