@@ -133,7 +133,9 @@ void multiply_real_weights(Plan& plan, WeightLines product) {
   const Target& target = plan.target();
   constexpr int gpu_warps = 4;
   const int tile_lines = product.batch_lines() == 1 ? 1 : target.vector_bytes == 32 ? 2 : 4;
-  const int tile_rows = !target.is_gpu() ? 4 : tile_lines > 1 || product.tasks(1) >= 32 * target.units ? 2 : 1;
+  const int tile_rows = !target.is_gpu()                                          ? 4
+                        : tile_lines > 1 || product.tasks(1) >= 32 * target.units ? 2
+                                                                                  : 1;
   KernelSource kernel(target, "weights_dense.hpp", target.is_gpu() ? gpu_warps * target.warp : 1);
   kernel.constant("lanes", target.is_gpu() ? 8 : target.vector_bytes / 4);
   kernel.constant("tile_lines", tile_lines);

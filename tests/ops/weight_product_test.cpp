@@ -152,7 +152,8 @@ TEST_P(WeightProducts, AgreesWithTheReferenceOnRandomCases) {
 }
 
 TEST_P(WeightProducts, TheLargestCodesOverflowNothing) {
-  for (const auto& [type, codes] : {std::pair(Q4_0, 0xff), {Q5_0, 0xff}, {Q6_K, 0xff}, {Q8_0, 0x80}}) {
+  for (const auto& [type, codes] :
+       {std::pair(Q4_0, 0xff), {Q5_0, 0xff}, {Q6_K, 0xff}, {Q8_0, 0x80}}) {
     Dice dice(0);
     HostTensor weights = random_tensor(dice, ops::Tensor::packed(type, {1, 1, 16, 256}), codes);
     const Values values(weights);
@@ -160,7 +161,8 @@ TEST_P(WeightProducts, TheLargestCodesOverflowNothing) {
     HostTensor input(F32, {1, 1, 1, 256});
     for (int64_t k = 0; k < 256; ++k) input.set({0, 0, 0, k}, -1);
     std::vector<float> expected(16);
-    for (int row = 0; row < 16; ++row) expected[row] = dot(values.row(0, 0, row), Values(input).all);
+    for (int row = 0; row < 16; ++row)
+      expected[row] = dot(values.row(0, 0, row), Values(input).all);
     HostTensor result(F32, {1, 1, 1, 16});
     run({&weights, &input, &result}, [&](ops::Plan& plan) {
       multiply_weights(plan, {input.tensor, {{weights.tensor, result.tensor}}});

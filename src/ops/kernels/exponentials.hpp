@@ -23,7 +23,9 @@ Vec<float, N> power_of_two(Vec<float, N> x) {
     const Vec<float, N> rounded = x + rounder;
     const Vec<float, N> rest = x - (rounded - rounder);
     const Vec<float, N> series =
-        (((rest * 0.00958288656F + 0.0559065113F) * rest + 0.240240986F) * rest + 0.693124184F) * rest + 1;
+        (((rest * 0.00958288656F + 0.0559065113F) * rest + 0.240240986F) * rest + 0.693124184F) *
+            rest +
+        1;
     return series * bits_as<Vec<float, N>>(bits_as<Vec<uint, N>>(rounded) << 23);
   }
 }

@@ -173,14 +173,17 @@ Vec<float, N> load_bits(const Tensor& tensor, Place at, int count = N) {
   if (count == 0) return 0;
   const Index row = Format::is_in_panels ? at.row & -panel_height : at.row;
   const Index block = quotient(at.column, Format::size) * (Format::is_in_panels ? panel_height : 1);
-  return decode_run<Format, N>(tensor.start + row_offset(tensor, at.plane, row) + block * Format::bytes, at.row - row,
-                               modulo(at.column, Format::size));
+  return decode_run<Format, N>(
+      tensor.start + row_offset(tensor, at.plane, row) + block * Format::bytes, at.row - row,
+      modulo(at.column, Format::size));
 }
 
 template <Along Way = Along::Columns, Quantized Tensor>
 void store_bits(const Tensor& tensor, Place at, Vec<float, 32> values, int /*count*/ = 32) {
   using Format = Tensor::Type;
-  encode_block<Format>(tensor.start + row_offset(tensor, at.plane, at.row) + quotient(at.column, 32) * Format::bytes, values);
+  encode_block<Format>(
+      tensor.start + row_offset(tensor, at.plane, at.row) + quotient(at.column, 32) * Format::bytes,
+      values);
 }
 
 template <int N, Along Way = Along::Columns, class Tensor>
@@ -199,7 +202,8 @@ void prefetch(const Tensor& tensor, Place at) {
   constexpr int second_level = 2;
   long offset;
   if constexpr (Quantized<Tensor>) {
-    offset = row_offset(tensor, at.plane, at.row) + at.column * Tensor::Type::bytes / Tensor::Type::size;
+    offset =
+        row_offset(tensor, at.plane, at.row) + at.column * Tensor::Type::bytes / Tensor::Type::size;
   } else {
     offset = index_of(tensor, at) * long{Tensor::Type::width} / 8;
   }

@@ -80,8 +80,7 @@ T exchange(T value, uint bits) {
 template <int Team, int Step = 1, class T>
 T fold_threads(T value, auto combine) {
   if constexpr (Team > Step) {
-    return fold_threads<Team / 2, Step>(combine(value, exchange(value, Team / 2)),
-                                        combine);
+    return fold_threads<Team / 2, Step>(combine(value, exchange(value, Team / 2)), combine);
   }
   return value;
 }
