@@ -125,6 +125,7 @@ std::shared_ptr<Event> Graph::run_steps(const Order& order) {
 // This also counts the launches towards their variants. Returns whether any has other code now.
 bool Graph::choose_code() {
   bool has_changed = false;
+  bool may_change = false;
   chosen_.resize(steps_.size());
   for (size_t index = 0; index < steps_.size(); ++index) {
     const Job& step = steps_[index];
@@ -132,8 +133,10 @@ bool Graph::choose_code() {
     step.code->prepare(step.launch);
     const Code* code = step.code->choose(step.launch).code;
     has_changed |= std::exchange(chosen_[index], code) != code;
+    may_change |= step.code->mode() != VariantMode::Never;
   }
-  next_choice_ = Clock::now() + choice_period_per_step * steps_.size();
+  next_choice_ = may_change ? Clock::now() + choice_period_per_step * std::ssize(steps_)
+                            : Clock::time_point::max();
   return has_changed;
 }
 

@@ -36,6 +36,7 @@ class Variants : public std::enable_shared_from_this<Variants> {
   Variants(Device& device, std::shared_ptr<const Module> module, size_t kernel, VariantMode mode);
 
   Device& device() const { return device_; }
+  VariantMode mode() const { return mode_; }
   const Module& module() const { return *module_; }
   const KernelInfo& kernel() const { return module_->kernels[kernel_]; }
 

@@ -1,14 +1,16 @@
 #include "ops/plan.hpp"
 
 #include <cstring>
+#include <future>
 
+#include "backend/common/host_machine.hpp"
 #include "base/overloaded.hpp"
 
 namespace plait::ops {
 namespace {
 
 // Plans with the same source share its code for as long as any of them lives.
-std::shared_ptr<core::Variants> compile(Device& device, const compiler::OperationSource& source) {
+std::shared_ptr<core::Variants> build(Device& device, const compiler::OperationSource& source) {
   static std::mutex mutex;
   static std::map<std::pair<const Device*, Digest>, std::weak_ptr<core::Variants>> compiled;
   const std::pair key(&device, source.digest());
@@ -18,11 +20,22 @@ std::shared_ptr<core::Variants> compile(Device& device, const compiler::Operatio
   lock.unlock();
   code = std::make_shared<core::Variants>(device, compiler::build_operation(source, kernel_files()),
                                           0, core::VariantMode::Never);
-  code->code_info();  // Compiles now, so that the first run does not.
   lock.lock();
   std::erase_if(compiled, [](const auto& entry) { return entry.second.expired(); });
   compiled[key] = code;
   return code;
+}
+
+void for_each_in_parallel(size_t count, const std::function<void(size_t)>& visit) {
+  std::atomic<size_t> next = 0;
+  const auto work = [&] {
+    for (size_t index = next++; index < count; index = next++) visit(index);
+  };
+  std::vector<std::future<void>> helpers;
+  const size_t threads = std::min<size_t>(count, backend::HostMachine::get().usable_cores);
+  while (helpers.size() + 1 < threads) helpers.push_back(std::async(work));
+  work();
+  for (std::future<void>& helper : helpers) helper.get();
 }
 
 void set_scalar(core::Kernel& kernel, size_t index, Type type, Scalar scalar) {
@@ -64,10 +77,37 @@ std::shared_ptr<core::Buffer> Workspace::borrow(uint64_t bytes) {
 void Plan::launch(const KernelSource& source, int64_t groups) {
   if (device_ == nullptr) return;
   const uint64_t threads = source.threads();
+  compiler::OperationSource text = source.generate();
+  std::shared_ptr<Code>& code = code_[text.digest()];
+  if (!code) code = std::make_shared<Code>(Code{std::move(text)});
   steps_.emplace_back(
-      Launch{core::Kernel({compile(*device_, source.generate())}),
+      Launch{code,
              {source.arguments().begin(), source.arguments().end()},
              {.global_size = {groups * threads, 1, 1}, .local_size = {threads, 1, 1}}});
+  if (compiling_ == Compiling::AtOnce) compile();
+}
+
+void Plan::compile(Buffers buffers) {
+  const auto is_large = [&](const KernelSource::Argument& argument) {
+    const auto* it = std::get_if<KernelSource::BufferArgument>(&argument);
+    return it != nullptr && it->buffer < buffers.size() &&
+           buffers[it->buffer]->size() >= LaunchFacts::small_limit;
+  };
+  std::vector<std::pair<Code*, bool>> lacking;
+  for (const auto& step : steps_) {
+    const Launch* launch = std::get_if<Launch>(&step);
+    if (launch == nullptr || launch->code->compiled ||
+        std::ranges::count(lacking, launch->code.get(), &std::pair<Code*, bool>::first) != 0) {
+      continue;
+    }
+    lacking.emplace_back(launch->code.get(), std::ranges::none_of(launch->arguments, is_large));
+  }
+  for_each_in_parallel(lacking.size(), [&](size_t index) {
+    const auto [code, is_small] = lacking[index];
+    std::shared_ptr<core::Variants> compiled = build(*device_, code->source);
+    compiled->prepare({.small = is_small});
+    code->compiled = std::move(compiled);
+  });
 }
 
 void Plan::call_host(std::vector<HostUse> uses, core::Batch::HostFunction function) {
@@ -76,8 +116,9 @@ void Plan::call_host(std::vector<HostUse> uses, core::Batch::HostFunction functi
 
 Tensor Plan::scratch(Tensor tensor) {
   tensor.buffer = scratch_buffer;
-  tensor.offset = {static_cast<int64_t>(scratch_bytes_), true};
-  scratch_bytes_ += round_up(tensor.bytes(), memory_alignment);
+  tensor.offset = {static_cast<int64_t>(scratch_in_use_), true};
+  scratch_in_use_ += round_up(tensor.bytes(), memory_alignment);
+  scratch_bytes_ = std::max(scratch_bytes_, scratch_in_use_);
   return tensor;
 }
 
@@ -86,8 +127,35 @@ Tensor Plan::report(Explanation explain) {
   return {Type::I64, {{}, {}}, report_buffer};
 }
 
-std::shared_ptr<core::Event> Plan::run(core::Queue& queue, Workspace& workspace,
-                                       std::span<const std::shared_ptr<core::Buffer>> buffers,
+core::Kernel Plan::bind(const Launch& launch, std::span<const Scalar> scalars,
+                        const auto& buffer_at) {
+  core::Kernel kernel({launch.code->compiled});
+  for (size_t i = 0; i < launch.arguments.size(); ++i) {
+    std::visit(
+        Overloaded{
+            [&](KernelSource::BufferArgument it) { kernel.set_buffer(i, buffer_at(it.buffer)); },
+            [&](KernelSource::ScalarArgument it) {
+              set_scalar(kernel, i, it.type, scalars[it.scalar]);
+            },
+            [&](auto number) { kernel.set_value(i, object_bytes(number)); },
+        },
+        launch.arguments[i]);
+  }
+  return kernel;
+}
+
+void Plan::record(core::Graph& graph, Workspace& workspace, Buffers buffers) const {
+  const auto scratch = scratch_bytes_ != 0 ? workspace.borrow(scratch_bytes_) : nullptr;
+  const auto buffer = [&](unsigned index) -> const std::shared_ptr<core::Buffer>& {
+    return index == scratch_buffer ? scratch : buffers[index];
+  };
+  for (const auto& step : steps_) {
+    const auto& launch = std::get<Launch>(step);
+    graph.launch(bind(launch, {}, buffer), launch.grid);
+  }
+}
+
+std::shared_ptr<core::Event> Plan::run(core::Queue& queue, Workspace& workspace, Buffers buffers,
                                        std::span<const Scalar> scalars,
                                        const core::Order& order) const {
   core::Batch batch(queue);
@@ -97,19 +165,7 @@ std::shared_ptr<core::Event> Plan::run(core::Queue& queue, Workspace& workspace,
     return index == scratch_buffer ? scratch : index == report_buffer ? report : buffers[index];
   };
   const auto add_launch = [&](const Launch& launch) {
-    core::Kernel kernel = launch.kernel;
-    for (size_t i = 0; i < launch.arguments.size(); ++i) {
-      std::visit(
-          Overloaded{
-              [&](KernelSource::BufferArgument it) { kernel.set_buffer(i, buffer(it.buffer)); },
-              [&](KernelSource::ScalarArgument it) {
-                set_scalar(kernel, i, it.type, scalars[it.scalar]);
-              },
-              [&](auto number) { kernel.set_value(i, object_bytes(number)); },
-          },
-          launch.arguments[i]);
-    }
-    batch.launch(kernel, launch.grid);
+    batch.launch(bind(launch, scalars, buffer), launch.grid);
   };
   const auto add_call = [&](const Call& call) {
     std::vector<core::Batch::HostUse> uses;
