@@ -170,6 +170,11 @@ struct FakeFunctions {
   static void cuCtxPushCurrent_v2(ContextHandle*) { ++depth; }
   static void cuCtxPopCurrent_v2(ContextHandle**) { --depth; }
 
+  static void cuMemGetInfo_v2(size_t* free, size_t* total) {
+    const std::scoped_lock lock(fake->mutex_);
+    *free = *total = fake->memory_bytes;
+    for (const auto& range : fake->device_ranges_) *free -= range.second;
+  }
   static Result cuMemAlloc_v2(Address* address, size_t size) {
     const std::scoped_lock lock(fake->mutex_);
     uint64_t used = size;

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <bit>
+#include <fstream>
 
 #include "backend/common/host_machine.hpp"
 #include "backend/cpu/cpu_code.hpp"
 #include "backend/cpu/cpu_stream.hpp"
+#include "device/memory_gauge.hpp"
 
 namespace plait::backend::cpu {
 namespace {
@@ -43,7 +45,7 @@ DeviceInfo describe(const compiler::cpu::Target& target, unsigned threads) {
   };
 }
 
-class CpuDevice final : public Device {
+class CpuDevice final : public Device, public MemoryGauge {
  public:
   CpuDevice(const compiler::cpu::Target& target, unsigned threads)
       : scheduler_(threads), target_(target), info_(describe(target, threads)) {}
@@ -52,6 +54,16 @@ class CpuDevice final : public Device {
 
   std::unique_ptr<Memory> allocate(uint64_t size, MemoryKind /*kind*/) override {
     return allocator_.allocate(size);
+  }
+
+  uint64_t free_bytes() override {
+    std::ifstream file("/proc/meminfo");
+    for (std::string word; file >> word;) {
+      uint64_t kibibytes = 0;
+      if (word == "MemAvailable:" && file >> kibibytes)
+        return std::min(kibibytes << 10, info_.memory_bytes);
+    }
+    return info_.memory_bytes;
   }
 
   std::unique_ptr<Memory> adopt(std::span<std::byte> host) override {

@@ -2,6 +2,7 @@
 
 #include "backend/common/gpu_stream.hpp"
 #include "backend/cuda/cuda_channel.hpp"
+#include "device/memory_gauge.hpp"
 
 namespace plait::backend::cuda {
 namespace {
@@ -9,7 +10,7 @@ namespace {
 constexpr uint32_t nvidia_vendor_id = 0x10de;
 constexpr uint64_t parameter_space_bytes = 4096;
 
-class CudaDevice final : public Device {
+class CudaDevice final : public Device, public MemoryGauge {
  public:
   CudaDevice(const Driver& driver, int device, DeviceInfo info, int driver_version)
       : gpu_(driver, device, std::move(info), driver_version) {}
@@ -18,6 +19,15 @@ class CudaDevice final : public Device {
 
   std::unique_ptr<Memory> allocate(uint64_t size, MemoryKind kind) override {
     return gpu_.pool(kind).allocate(size);
+  }
+
+  uint64_t free_bytes() override {
+    gpu_.pool(MemoryKind::Device).clear();
+    const Scope cuda(gpu_.context());
+    size_t free = 0;
+    size_t total = 0;
+    cuda->check(cuda->cuMemGetInfo_v2(&free, &total), "tell how much memory is free");
+    return free;
   }
 
   // Kernels would reach it over the bus.

@@ -104,6 +104,7 @@ struct BoxCopy {
   X(cuDevicePrimaryCtxRelease_v2, int device)                                                      \
   X(cuCtxPushCurrent_v2, ContextHandle* context)                                                   \
   X(cuCtxPopCurrent_v2, ContextHandle** context)                                                   \
+  X(cuMemGetInfo_v2, size_t* free, size_t* total)                                                  \
   X(cuMemAlloc_v2, Address* address, size_t size)                                                  \
   X(cuMemFree_v2, Address address)                                                                 \
   X(cuMemHostAlloc, void** address, size_t size, unsigned flags)                                   \
