@@ -118,7 +118,7 @@ Tensor Tensor::as_bytes() const {
   return result;
 }
 
-void simplify_together(std::initializer_list<Tensor*> tensors) {
+void simplify_together(const std::vector<Tensor*>& tensors) {
   const std::vector<Dimension>& leading = (*tensors.begin())->dimensions;
   std::vector<size_t> order(leading.size());
   std::iota(order.begin(), order.end(), 0);

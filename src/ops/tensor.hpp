@@ -96,7 +96,7 @@ struct Tensor {
 
 // Orders the dimensions of tensors of one shape as the first lies in memory, drops those of one
 // element, and joins neighbours where all tensors allow. One dimension always remains.
-void simplify_together(std::initializer_list<Tensor*> tensors);
+void simplify_together(const std::vector<Tensor*>& tensors);
 
 // Of two tensors in one buffer. It knows apart the blocks of a larger array, and errs toward true.
 bool may_overlap(const Tensor& a, const Tensor& b);
