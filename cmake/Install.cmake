@@ -17,17 +17,20 @@ file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/to_install/plait.icd
   CONTENT "$<TARGET_FILE_NAME:plait-opencl>\n")
 
 configure_file(${CMAKE_CURRENT_LIST_DIR}/plait-opencl.pc.in lib/pkgconfig/plait-opencl.pc @ONLY)
+configure_file(${CMAKE_CURRENT_LIST_DIR}/plait-ggml.pc.in to_install/plait-ggml.pc @ONLY)
 write_basic_package_version_file(to_install/plait-config-version.cmake
   COMPATIBILITY SameMinorVersion)
 
-install(TARGETS plait-opencl LIBRARY DESTINATION lib)
+install(TARGETS plait-opencl plait-preload LIBRARY DESTINATION lib)
+install(TARGETS plait-ggml EXPORT plait LIBRARY DESTINATION lib)
 install(TARGETS plait_opencl_api EXPORT plait)
 install(DIRECTORY include/ DESTINATION include)
 install(EXPORT plait NAMESPACE plait:: FILE plait-targets.cmake DESTINATION lib/cmake/plait)
 install(FILES ${CMAKE_CURRENT_LIST_DIR}/plait-config.cmake
   ${PROJECT_BINARY_DIR}/to_install/plait-config-version.cmake DESTINATION lib/cmake/plait)
 install(FILES ${PROJECT_BINARY_DIR}/to_install/plait.icd DESTINATION etc/OpenCL/vendors)
-install(FILES ${PROJECT_BINARY_DIR}/lib/pkgconfig/plait-opencl.pc DESTINATION lib/pkgconfig)
+install(FILES ${PROJECT_BINARY_DIR}/lib/pkgconfig/plait-opencl.pc
+  ${PROJECT_BINARY_DIR}/to_install/plait-ggml.pc DESTINATION lib/pkgconfig)
 install(FILES LICENSE NOTICE DESTINATION share/doc/plait)
 
 # The package `kompute`, which has the version of the API that it provides.

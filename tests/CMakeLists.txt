@@ -11,6 +11,6 @@ function(plait_test name)
   set_tests_properties(${name} PROPERTIES TIMEOUT 900)
 endfunction()
 
-foreach(suite base compiler kernels vectorizer shaders device core ops opencl kompute cli)
+foreach(suite base compiler kernels vectorizer shaders device core ops opencl kompute ggml cli)
   add_subdirectory(${suite})
 endforeach()

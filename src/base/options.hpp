@@ -24,6 +24,8 @@ namespace plait {
   X(uint64_t, cpu_lanes, "PLAIT_CPU_LANES", "0",                                                 \
     "Work-items per vector on the CPU: a power of two up to 64. 0: chosen per kernel. "          \
     "1: no vectorizer.")                                                                         \
+  X(bool, any_ggml, "PLAIT_ANY_GGML", "0",                                                       \
+    "Serve a ggml that is newer than any tested, and whose layout may have changed.")            \
   X(bool, verify_ir, "PLAIT_VERIFY_IR", "0", "Check the compiler's IR after each step.")         \
   X(std::string, dump_ir, "PLAIT_DUMP_IR", "",                                                   \
     "A folder that receives the compiler's IR after each step.")
