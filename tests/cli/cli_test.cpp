@@ -91,10 +91,12 @@ TEST_F(Tool, CompileIgnoresTheCaseOfAnExtension) {
 
 TEST_F(Tool, CompileTakesSpirvWithGlslangsDebugInformation) {
   write("sized.comp", R"(#version 450
+    #extension GL_EXT_buffer_reference : require
     layout(constant_id = 0) const uint size = 4;
-    layout(binding = 0) buffer Block { uint x[]; };
+    layout(buffer_reference) buffer Far { uint y; };
+    layout(binding = 0) buffer Block { Far far; uint x[]; };
     shared uint table[size];
-    void main() { table[x[0]] = 1; x[1] = table[x[2]] * 12345; })");
+    void main() { table[x[0]] = far.y; x[1] = table[x[2]] * 12345; })");
   ASSERT_EQ(run("glslangValidator -V -gVS sized.comp -o sized.spv"), 0) << out << err;
   ASSERT_EQ(run("plait compile sized.spv --emit ptx"), 0) << err;
   EXPECT_THAT(out, HasSubstr("12345"));

@@ -51,6 +51,27 @@ std::vector<uint32_t> with_unsigned_constant_conversions(Words words) {
   return extended;
 }
 
+// No result depends on it, and glslang's is often invalid: for an array whose length is a
+// specialization constant, say, and for a buffer reference it does not even parse.
+std::vector<uint32_t> without_debug_information(Words words) {
+  std::vector<uint32_t> kept(words.begin(), words.begin() + header_words);
+  std::optional<Id> debug_set;
+  for (Words rest = words.subspan(header_words); !rest.empty();) {
+    const size_t count = rest[0] >> spv::WordCountShift;
+    if (count == 0 || count > rest.size()) return {words.begin(), words.end()};
+    const Instruction it{.opcode = static_cast<spv::Op>(rest[0] & spv::OpCodeMask),
+                         .operands = rest.subspan(1, count - 1)};
+    if (it.opcode == spv::OpExtInstImport && count > 2 &&
+        it.text_at(1) == "NonSemantic.Shader.DebugInfo.100") {
+      debug_set = it[0];
+    }
+    if (it.opcode != spv::OpExtInst || it[2] != debug_set)
+      llvm::append_range(kept, rest.first(count));
+    rest = rest.subspan(count);
+  }
+  return kept;
+}
+
 void validate(Words words) {
   // Drivers take all of these, whether or not the program enabled the feature.
   spvtools::ValidatorOptions lenient;
@@ -103,6 +124,7 @@ bool Instruction::is_ignorable() const {
     return opcode == spv::OpNop || opcode == spv::OpLine || opcode == spv::OpNoLine;
   }
   return llvm::is_contained({SPV_EXT_INST_TYPE_DEBUGINFO, SPV_EXT_INST_TYPE_OPENCL_DEBUGINFO_100,
+                             SPV_EXT_INST_TYPE_NONSEMANTIC_SHADER_DEBUGINFO_100,
                              SPV_EXT_INST_TYPE_NONSEMANTIC_UNKNOWN},
                             extended_set) &&
          !is_print;
@@ -115,9 +137,10 @@ Binary::Binary(Words words) : words_(words.begin(), words.end()) {
   if (words_.size() < header_words || words_[0] != spv::MagicNumber) {
     malformed(fmt::format("its {} words do not begin with a SPIR-V header", words_.size()));
   }
+  words_ = without_debug_information(words_);
   const bool is_parsed = parse();
   mend_idle_conversions();
-  validate(with_unsigned_constant_conversions(is_parsed ? drop_debug_information() : words_));
+  validate(with_unsigned_constant_conversions(words_));
   if (!is_parsed) malformed("it cannot be parsed");
   for (Instruction& instruction : instructions_) index(instruction);
   if (entry_point_ == 0) {
@@ -158,23 +181,6 @@ void Binary::mend_idle_conversions() {
     uint32_t& head = words_[instruction.operands.data() - words_.data() - before_operands];
     head = (head & ~spv::OpCodeMask) | spv::OpCopyObject;
   }
-}
-
-// glslang's often breaks its own rules, such as for an array whose length is a specialization
-// constant, and no result depends on it. Returns the words that remain.
-std::vector<uint32_t> Binary::drop_debug_information() {
-  std::vector<uint32_t> rest(words_.begin(), words_.begin() + header_words);
-  const auto is_debug = [](const Instruction& it) {
-    return it.extended_set == SPV_EXT_INST_TYPE_NONSEMANTIC_SHADER_DEBUGINFO_100;
-  };
-  const uint32_t* start = words_.data() + header_words;
-  for (const Instruction& instruction : instructions_) {
-    const uint32_t* end = std::to_address(instruction.operands.end());
-    if (!is_debug(instruction)) rest.insert(rest.end(), start, end);
-    start = end;
-  }
-  std::erase_if(instructions_, is_debug);
-  return rest;
 }
 
 void Binary::index(Instruction& instruction) {

@@ -68,7 +68,6 @@ class Binary {
 
   bool parse();
   void mend_idle_conversions();
-  std::vector<uint32_t> drop_debug_information();
   void index(Instruction& instruction);
   void copy_decorations(Id group, Id target, uint32_t member);
 
