@@ -77,6 +77,14 @@ TEST(Refusal, ALocalSizeGivenAsAFloat) {
               fails_with(ErrorKind::InvalidArgument, "must be given as an integer"));
 }
 
+TEST(Refusal, AnArraysLengthGivenAsAFloat) {
+  const auto bytes = std::bit_cast<std::array<std::byte, 4>>(4.0F);
+  EXPECT_THAT(building(compile_shader(R"(layout(constant_id = 0) const int length = 1;
+                                         void main() { float row[length]; row[ID] = 1; })"),
+                       {{0, {bytes.begin(), bytes.end()}}}, ShaderUse::Forward),
+              fails_with(ErrorKind::InvalidArgument, "'row' would have 1082130432 elements"));
+}
+
 TEST(Refusal, HugeVariables) {
   EXPECT_THAT(building(compile_shader("shared float big[1 << 29]; void main() { big[ID] = 1; }")),
               fails_with(ErrorKind::OutOfResources, "'big' takes 2147483648 bytes"));

@@ -11,6 +11,7 @@ namespace {
 constexpr uint64_t most_push_bytes = 4096;
 constexpr uint64_t most_invocations = 1 << 16;
 constexpr uint64_t most_shared_bytes = uint64_t{1} << 30;
+constexpr uint64_t longest_private_array = 1 << 28;
 
 constexpr uint32_t word_bytes = 4;
 constexpr uint32_t address_bytes = 8;
@@ -54,6 +55,26 @@ Size3 local_size(Declarations& declarations) {
          fmt::join(size, " x "), most_invocations);
   }
   return size;
+}
+
+// Kompute's constants are floats by default. As a length, the bits of one crash Vulkan drivers.
+void check_private_lengths(Declarations& declarations) {
+  const Binary& binary = declarations.binary();
+  for (const Instruction& it : binary.instructions()) {
+    if (it.opcode != spv::OpVariable) continue;
+    if (it[0] != spv::StorageClassFunction && it[0] != spv::StorageClassPrivate) continue;
+    for (const Instruction* type = &binary[binary[it.type][1]]; type->opcode == spv::OpTypeArray;
+         type = &binary[(*type)[0]]) {
+      if (binary[(*type)[1]].opcode != spv::OpSpecConstant) continue;
+      if (const uint64_t length = declarations.integer((*type)[1]);
+          length > longest_private_array) {
+        fail(ErrorKind::InvalidArgument,
+             "The array '{}' would have {} elements. Specialization constants are raw bytes, so "
+             "one that sets a length must be given as an integer.",
+             binary.name(it.result), length);
+      }
+    }
+  }
 }
 
 ResourceKind kind_of(const Binary& binary, const Instruction& variable) {
@@ -189,6 +210,7 @@ class Reflection {
 }  // namespace
 
 Interface reflect(Declarations& declarations, const Usage& usage) {
+  check_private_lengths(declarations);
   return Reflection(declarations, usage).run();
 }
 
