@@ -27,12 +27,12 @@ void keep_only_reachable(llvm::Function& root) {
     if (llvm::GlobalVariable* variable = module.getNamedGlobal(list)) variable->eraseFromParent();
   }
   for (llvm::GlobalObject& object : module.global_objects()) {
+    object.setComdat(nullptr);
     if (object.isDeclaration()) continue;
     // LLVM may assume that no other thread touches an internal variable.
     const bool shared = object.getAddressSpace() == address_space::local && used.contains(&object);
     object.setLinkage(shared ? llvm::GlobalValue::ExternalLinkage
                              : llvm::GlobalValue::InternalLinkage);
-    object.setComdat(nullptr);
     object.setSection("");
   }
 }
