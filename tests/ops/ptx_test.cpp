@@ -3,8 +3,10 @@
 
 #include "ops/attention.hpp"
 #include "ops/convert.hpp"
+#include "ops/formula.hpp"
 #include "ops/ops_test.hpp"
 #include "ops/product.hpp"
+#include "ops/rotation.hpp"
 #include "ops/weight_product.hpp"
 
 namespace plait::test {
@@ -111,6 +113,26 @@ TEST(OperationPtx, AttentionUsesTensorCores) {
     EXPECT_THAT(ptx, HasSubstr(shape));
     EXPECT_THAT(ptx, Not(HasSubstr(".local")));
   }
+}
+
+TEST(OperationPtx, FormulasMoveWholeVectors) {
+  const ops::Tensor x = ops::Tensor::packed(F32, {{512, true}, 2048});
+  for (const ops::Formula& formula :
+       {ops::Formula::call("silu", {x}), x / ops::Formula(x).row_sum()}) {
+    const std::string ptx =
+        PaperGpu(90).ptx_of([&](ops::Plan& plan) { evaluate(plan, formula, x); });
+    EXPECT_THAT(ptx, testing::ContainsRegex(R"(st\.global\.(v4\.b32|v2\.b64))"));
+    EXPECT_THAT(ptx, Not(HasSubstr(".local")));
+  }
+}
+
+TEST(OperationPtx, ARotationReadsItsFrequenciesFromOneTable) {
+  const ops::Tensor x = ops::Tensor::packed(F32, {1, 7, 32, 64});
+  ops::Rotation rotation{x, x, ops::Tensor::packed(I32, {1, 7})};
+  for (int pair = 1; pair <= 32; ++pair) rotation.pairs.push_back({1.0F / pair});
+  const std::string ptx = PaperGpu(90).ptx_of([&](ops::Plan& plan) { rotate(plan, rotation); });
+  EXPECT_THAT(ptx, testing::ContainsRegex(R"(\.(global|const) \.align .*\[128\])"));
+  EXPECT_THAT(ptx, Not(HasSubstr(".local")));
 }
 
 }  // namespace

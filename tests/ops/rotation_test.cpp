@@ -40,7 +40,7 @@ TEST_P(Rotations, PairsTurnByTheirPositionsAndGoToTheirPlaces) {
         return std::complex(it.get({at[0], token, at[2], x}), it.get({at[0], token, at[2], y}));
       };
       if (at[1] == 1) {  // Its place is out of range.
-        ASSERT_EQ(point(result, 1), point(before, 1));
+        ASSERT_EQ(result.bits(at), before.bits(at));
         return;
       }
       const auto turn = std::polar<Exact>(2, positions.get({pair % 2, at[1]}) / (pair + 1));

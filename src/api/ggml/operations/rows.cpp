@@ -99,7 +99,10 @@ Formula softmax_gradient(Node& node) {
 
 // Of a formula with the shape of the node's first source.
 void sum_all(Node& node, const Formula& terms, float factor) {
-  std::vector<ops::Extent> sizes = sizes_of(node.source(0));
+  const ops::Tensor source = node.source(0);
+  ops::expect(source.columns().stride.value == 1, ops::Misfit::Aspect::Layout,
+              "ggml defines it only for rows without gaps.");
+  std::vector<ops::Extent> sizes = sizes_of(source);
   sizes.back() = 1;
   const ops::Tensor sums = node.plan().scratch(ops::Tensor::packed(ops::Type::F32, sizes));
   evaluate(node.plan(), terms.row_sum(), sums);
