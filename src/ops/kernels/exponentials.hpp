@@ -1,4 +1,4 @@
-// A quick exponential for softmax and gates, whose relative error is under 3e-6.
+// A quick exponential for attention, whose relative error is under 3e-6.
 #pragma once
 
 #include "vectors.hpp"

@@ -1,8 +1,7 @@
 #pragma once
 
-#include "exponentials.hpp"
+#include "functions.hpp"
 
-// SiLU, or GELU in its form with tanh.
 auto open_gate(auto x, bool is_gelu) {
-  return x * logistic(is_gelu ? x * (1.59576912F + 0.0713548163F * x * x) : x);
+  return is_gelu ? fn::gelu(x) : fn::silu(x);
 }
