@@ -24,7 +24,8 @@ using Tick = uint64_t;
 struct Grid {
   uint32_t dimensions = 1;
   Size3 global_offset{0, 0, 0};
-  Size3 global_size{1, 1, 1};  // Work-items: not zero, and a multiple of the local size.
+  // Work-items: not zero, and a multiple of the local size unless the code is for uneven groups.
+  Size3 global_size{1, 1, 1};
   Size3 local_size{1, 1, 1};
 };
 

@@ -8,7 +8,7 @@
 namespace plait {
 
 // What the compiler may assume of every launch of one variant of a kernel. The default assumes
-// nothing. All variants of a kernel give the same bits.
+// only whole groups. All variants of a kernel give the same bits.
 struct LaunchFacts {
   struct Constant {
     uint32_t parameter = 0;  // The index of an integer parameter.
@@ -31,7 +31,11 @@ struct LaunchFacts {
   std::optional<Size3> local_size;
   std::optional<Size3> global_size;
   std::vector<Constant> constants;  // By rising parameter.
+  // The last group along an axis may be cut short. Such code knows no local size.
+  bool uneven_groups = false;
 
+  // The size of every group, if these facts or the kernel fix it.
+  std::optional<Size3> group_size(const KernelInfo& kernel) const;
   Digest digest() const;
 
   bool operator==(const LaunchFacts&) const = default;

@@ -20,6 +20,8 @@ constexpr uint64_t volume(const Size3& size) {
 // The same on every processor, so that a kernel's results are too.
 constexpr unsigned cpu_sub_group_size = 16;
 constexpr unsigned gpu_sub_group_size = 32;
+// Those that a kernel may require instead, on either.
+constexpr std::array<uint64_t, 3> sub_group_sizes{8, 16, 32};
 
 enum class AddressSpace { Private, Global, Constant, Local };
 
@@ -34,6 +36,7 @@ enum class ParameterKind {
 enum class ParameterRole {
   User,
   PrintBuffer,
+  Variables,   // The buffer that holds the program-scope variables.
   BufferSize,  // A 64-bit integer: the bytes bound to the parameter `describes`.
   ImageShape,  // Half of its ImageShape, as a 64-bit integer. The whole is aligned to its size.
 };
@@ -65,6 +68,8 @@ struct KernelInfo {
   uint32_t argument_bytes = 0;
   uint64_t static_local_bytes = 0;
   std::optional<Size3> required_local_size;
+  uint32_t required_sub_group_size = 0;  // Zero if the device chooses.
+  bool allows_uneven_groups = false;     // The local size need not divide the global size.
   std::string attributes;  // As CL_KERNEL_ATTRIBUTES spells them.
   std::optional<ShaderInterface> shader;
 };
@@ -85,6 +90,8 @@ struct Module {
   std::vector<KernelInfo> kernels;
   std::vector<std::string> print_strings;  // The formats and literals that printf refers to.
   bool has_inline_ptx = false;             // Such a module runs on CUDA alone.
+  uint64_t variable_bytes = 0;             // Of the program-scope variables.
+  bool has_constructors = false;           // Of those variables.
 };
 
 }  // namespace plait
