@@ -12,10 +12,14 @@ namespace {
 
 void transfer_kernel(auto& stream, auto& kernel) {
   stream(kernel.name, kernel.argument_bytes, kernel.static_local_bytes, kernel.required_local_size,
-         kernel.attributes);
+         kernel.attributes, kernel.uses_addresses);
   for (auto& it : stream.list(kernel.parameters)) {
     stream(it.kind, it.role, it.offset, it.size, it.is_integer, it.may_write, it.name, it.type_name,
-           it.address_space, it.is_const, it.is_restrict, it.is_volatile, it.describes);
+           it.address_space, it.is_const, it.is_restrict, it.is_volatile, it.describes, it.is_fixed,
+           it.is_sampler);
+    if (auto* image = stream.maybe(it.image)) {
+      stream(image->type, image->access, image->is_depth, image->layout);
+    }
   }
   if (auto* shader = stream.maybe(kernel.shader)) {
     stream(shader->push_offset, shader->push_bytes);

@@ -25,7 +25,8 @@ bool are_alike(const Parameter& a, const Parameter& b) {
 Kernel::Kernel(std::vector<std::shared_ptr<Variants>> code)
     : code_(std::move(code)),
       arguments_(user_parameters(info()).size()),
-      block_(info().argument_bytes) {
+      block_(info().argument_bytes),
+      has_fixed_parameters_(std::ranges::any_of(info().parameters, &Parameter::is_fixed)) {
   for (const std::shared_ptr<Variants>& other : code_) {
     if (!std::ranges::equal(parameters(), user_parameters(other->kernel()), are_alike)) {
       fail(ErrorKind::InvalidArgument, "The kernel '{}' has different parameters on {} and on {}.",
@@ -37,7 +38,8 @@ Kernel::Kernel(std::vector<std::shared_ptr<Variants>> code)
 const std::shared_ptr<Variants>& Kernel::code_on(const Device& device) const {
   static constinit const std::shared_ptr<Variants> none;
   for (const std::shared_ptr<Variants>& code : code_) {
-    if (&code->device() == &device) return code;
+    if (&code->device() != &device) continue;
+    return has_fixed_parameters_ ? code->for_fixed_values(block_) : code;
   }
   return none;
 }
@@ -50,6 +52,14 @@ void Kernel::set_value(size_t index, ByteView value) {
 void Kernel::set_buffer(size_t index, const std::shared_ptr<Buffer>& buffer) {
   arguments_[index].buffer = buffer;
   arguments_[index].state = buffer ? State::Bound : State::Set;
+}
+
+void Kernel::set_image(size_t index, const std::shared_ptr<Buffer>& texels,
+                       const ImageLayout& layout) {
+  const ImageParameter& image = parameters()[index].image.value();
+  std::ranges::copy(object_bytes(layout).first(image.layout_words() * sizeof(uint32_t)),
+                    block_.begin() + info().parameters[image.layout].offset);
+  set_buffer(index, texels);
 }
 
 void Kernel::set_local_size(size_t index, uint64_t bytes) {

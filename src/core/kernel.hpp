@@ -18,13 +18,14 @@ class Kernel {
   std::span<const Parameter> parameters() const {
     return std::span(info().parameters).first(arguments_.size());
   }
-  // Null if the kernel was not built for `device`.
+  // For the arguments as they are. Null if the kernel was not built for `device`.
   const std::shared_ptr<Variants>& code_on(const Device& device) const;
 
   // The parameter must be of the matching kind, and `value` of its size.
   void set_value(size_t index, ByteView value);
   // The buffer may be null. The kernel does not keep it alive.
   void set_buffer(size_t index, const std::shared_ptr<Buffer>& buffer);
+  void set_image(size_t index, const std::shared_ptr<Buffer>& texels, const ImageLayout& layout);
   void set_local_size(size_t index, uint64_t bytes);
   void unset(size_t index) { arguments_[index].state = State::Unset; }
 
@@ -52,6 +53,7 @@ class Kernel {
   std::vector<Argument> arguments_;
   Bytes block_;
   uint64_t dynamic_local_bytes_ = 0;
+  bool has_fixed_parameters_;
 };
 
 }  // namespace plait::core

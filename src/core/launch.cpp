@@ -43,7 +43,7 @@ void Launch::find_facts(const KernelInfo& kernel) {
   });
 }
 
-uint64_t Launch::integer_argument(const Parameter& parameter) const {
+uint64_t integer_argument(ByteView arguments, const Parameter& parameter) {
   uint64_t bits = 0;
   std::memcpy(&bits, &arguments[parameter.offset], std::min<size_t>(parameter.size, sizeof bits));
   return bits;
@@ -56,7 +56,8 @@ bool Launch::satisfies(const LaunchFacts& facts, const KernelInfo& kernel) const
          (!facts.local_size || *facts.local_size == grid.local_size) &&
          (!facts.global_size || *facts.global_size == grid.global_size) &&
          std::ranges::all_of(facts.constants, [&](const LaunchFacts::Constant& constant) {
-           return integer_argument(kernel.parameters[constant.parameter]) == constant.bits;
+           return integer_argument(arguments, kernel.parameters[constant.parameter]) ==
+                  constant.bits;
          });
 }
 

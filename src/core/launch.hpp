@@ -8,6 +8,8 @@
 
 namespace plait::core {
 
+uint64_t integer_argument(ByteView arguments, const Parameter& parameter);
+
 struct Launch {
   Grid grid;
   Bytes arguments;
@@ -21,7 +23,6 @@ struct Launch {
   bool aligned_buffers = false;
 
   void find_facts(const KernelInfo& kernel);
-  uint64_t integer_argument(const Parameter& parameter) const;
   bool satisfies(const LaunchFacts& facts, const KernelInfo& kernel) const;
 };
 

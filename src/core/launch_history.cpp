@@ -44,7 +44,7 @@ const LaunchFacts& LaunchHistory::observe(const Launch& launch) {
   facts_.local_size = launch.grid.local_size;
   facts_.constants.clear();
   for (auto& [parameter, streak] : integers_) {
-    if (streak.extend(launch.integer_argument(kernel_.parameters[parameter]))) {
+    if (streak.extend(integer_argument(launch.arguments, kernel_.parameters[parameter]))) {
       facts_.constants.push_back({parameter, streak.value});
     }
   }

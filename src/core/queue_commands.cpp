@@ -79,6 +79,7 @@ const Printer& Queue::printer() {
 void Queue::bind_arguments(Job& job, const Kernel& kernel) {
   const std::vector<Parameter>& parameters = job.code->kernel().parameters;
   for (uint32_t index = 0; index < parameters.size(); ++index) {
+    if (parameters[index].role == ParameterRole::ImageLayout) continue;
     if (parameters[index].role == ParameterRole::PrintBuffer) {
       job.output = {&printer(), &job.code->module()};
       job.launch.bindings.push_back(job.output.printer->binding(index));

@@ -56,6 +56,23 @@ Variants::Variants(Device& device, std::shared_ptr<const Module> module, size_t 
       may_load_in_prepare_(mode_ == VariantMode::Always),
       history_(this->kernel(), mode == VariantMode::Always ? 1 : 2) {}
 
+const std::shared_ptr<Variants>& Variants::for_fixed_values(ByteView arguments) {
+  const std::vector<Parameter>& parameters = kernel().parameters;
+  const auto holds = [&](const LaunchFacts::Constant& constant) {
+    return integer_argument(arguments, parameters[constant.parameter]) == constant.bits;
+  };
+  const std::scoped_lock lock(mutex_);
+  for (const std::shared_ptr<Variants>& known : by_fixed_values_) {
+    if (std::ranges::all_of(known->fixed_, holds)) return known;
+  }
+  auto added = std::make_shared<Variants>(device_, module_, kernel_, mode_);
+  for (uint32_t index = 0; index < parameters.size(); ++index) {
+    if (!parameters[index].is_fixed) continue;
+    added->fixed_.push_back({index, integer_argument(arguments, parameters[index])});
+  }
+  return by_fixed_values_.emplace_front(std::move(added));
+}
+
 Size3 Variants::choose_local_size(const Size3& global_size) {
   if (kernel().required_local_size) return *kernel().required_local_size;
   const Code& code = generic(usual_tier());
@@ -102,7 +119,9 @@ const Code& Variants::generic(Tier tier) {
   return *generic_[tier];
 }
 
-std::unique_ptr<Code> Variants::compile(const LaunchFacts& facts) {
+std::unique_ptr<Code> Variants::compile(LaunchFacts facts) {
+  facts.constants.insert(facts.constants.end(), fixed_.begin(), fixed_.end());
+  std::ranges::sort(facts.constants, {}, &LaunchFacts::Constant::parameter);
   const Clock::time_point start = Clock::now();
   std::unique_ptr<Code> code = device_.load(*module_, kernel_, facts);
   const Duration time = Clock::now() - start;
@@ -135,7 +154,9 @@ void Variants::add_variant(const LaunchFacts& facts) {
 
 Digest Variants::record_key() const {
   const DeviceInfo& info = device_.info();
-  return module_->digest.with("variants").with(kernel_).with(info.backend).with(info.name);
+  Digest key = module_->digest.with("variants").with(kernel_).with(info.backend).with(info.name);
+  for (const LaunchFacts::Constant& constant : fixed_) key = key.with(constant.bits);
+  return key;
 }
 
 void Variants::remember(const LaunchFacts& facts) {

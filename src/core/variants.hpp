@@ -3,6 +3,7 @@
 #include <array>
 #include <atomic>
 #include <condition_variable>
+#include <list>
 #include <mutex>
 
 #include "core/launch_history.hpp"
@@ -40,6 +41,10 @@ class Variants : public std::enable_shared_from_this<Variants> {
   const Module& module() const { return *module_; }
   const KernelInfo& kernel() const { return module_->kernels[kernel_]; }
 
+  // No code is generic in a kernel's fixed parameters. For a kernel that has any, this gives the
+  // object for their values in an argument block, and only such objects are launched.
+  const std::shared_ptr<Variants>& for_fixed_values(ByteView arguments);
+
   // These two are the same for all variants, and may compile the generic one.
   const CodeInfo& code_info() { return generic(usual_tier()).info(); }
   Size3 choose_local_size(const Size3& global_size);
@@ -66,7 +71,7 @@ class Variants : public std::enable_shared_from_this<Variants> {
   Tier usual_tier() const { return kernel().shader ? Plain : Small; }
   Tier tier_of(const Launch& launch) const;
   const Code& generic(Tier tier);
-  std::unique_ptr<Code> compile(const LaunchFacts& facts);
+  std::unique_ptr<Code> compile(LaunchFacts facts);
   void add_variant(const LaunchFacts& facts);
   void remember(const LaunchFacts& facts);
   Digest record_key() const;
@@ -83,6 +88,7 @@ class Variants : public std::enable_shared_from_this<Variants> {
   const std::shared_ptr<const Module> module_;
   const size_t kernel_;
   const VariantMode mode_;
+  std::vector<LaunchFacts::Constant> fixed_;
 
   std::mutex generic_mutex_;  // Held while compiling generic code.
   std::array<std::unique_ptr<Code>, TierCount> generic_;
@@ -91,6 +97,7 @@ class Variants : public std::enable_shared_from_this<Variants> {
   std::atomic<bool> expects_better_code_ = false;
 
   std::mutex mutex_;
+  std::list<std::shared_ptr<Variants>> by_fixed_values_;
   std::vector<Variant> variants_;        // By falling rank.
   std::vector<LaunchFacts> remembered_;  // Compiled by an earlier process, and not yet loaded.
   size_t attempts_ = 0;                  // Variants begun. A failure uses up all.

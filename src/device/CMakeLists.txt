@@ -1,1 +1,1 @@
-target_sources(plait PRIVATE launch_facts.cpp print_buffer.cpp)
+target_sources(plait PRIVATE image.cpp launch_facts.cpp print_buffer.cpp)

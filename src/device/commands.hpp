@@ -42,6 +42,7 @@ struct Dispatch {
   ByteView arguments;  // The kernel's whole argument block.
   std::span<const Binding> bindings;
   uint64_t dynamic_local_bytes = 0;
+  bool reaches_unbound_memory = false;  // By addresses that it is given or loads.
 };
 
 // One side of a copy: memory of the stream's device or, if that is null, any host memory.

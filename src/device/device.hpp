@@ -32,6 +32,8 @@ class Memory : public Interface {
   virtual uint64_t size() const = 0;
   // Null unless the host can read and write the memory in place.
   virtual std::byte* host_address() const = 0;
+  // What a kernel's pointer to the first byte holds.
+  virtual uint64_t address() const { return reinterpret_cast<uintptr_t>(host_address()); }
 };
 
 struct CodeInfo {
@@ -82,6 +84,14 @@ class Stream : public Interface {
   virtual void notify(Tick tick, std::function<void(const Error*)> done) = 0;
 };
 
+// A run of a device's compute units.
+struct Units {
+  uint32_t first = 0;
+  uint32_t count = 0;
+
+  auto operator<=>(const Units&) const = default;
+};
+
 class Device : public Interface {
  public:
   virtual const DeviceInfo& info() const = 0;
@@ -94,6 +104,8 @@ class Device : public Interface {
   }
   // The caller's memory, used in place. Null if this device cannot do that at full speed.
   virtual std::unique_ptr<Memory> adopt(std::span<std::byte> host) = 0;
+  // The same at any speed, for memory that a GPU allocated as MemoryKind::Host.
+  virtual std::unique_ptr<Memory> borrow(std::span<std::byte> host) { return adopt(host); }
 
   // Compiles `module.kernels[kernel]`, or finds it in the disk cache.
   virtual std::unique_ptr<Code> load(const Module& module, size_t kernel,
@@ -102,6 +114,10 @@ class Device : public Interface {
   virtual std::unique_ptr<Stream> make_stream() = 0;
   // On one of the driver's queues, where the device has a choice of them.
   virtual std::unique_ptr<Stream> make_stream_on(uint32_t /*queue*/) { return make_stream(); }
+  // Keeps to some of the compute units, if the device can be divided.
+  virtual std::unique_ptr<Stream> make_stream_within(const Units& /*units*/) {
+    return make_stream();
+  }
   virtual std::unique_ptr<Timestamp> make_timestamp() = 0;
   // For any stream of this device. The list holds no Wait.
   virtual std::unique_ptr<Recording> prepare(std::span<const Command> commands) = 0;

@@ -11,7 +11,7 @@ namespace plait {
 // only whole groups. All variants of a kernel give the same bits.
 struct LaunchFacts {
   struct Constant {
-    uint32_t parameter = 0;  // The index of an integer parameter.
+    uint32_t parameter = 0;  // The index of an integer or fixed parameter.
     uint64_t bits = 0;
 
     bool operator==(const Constant&) const = default;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/digest.hpp"
+#include "device/image.hpp"
 #include "device/shader.hpp"
 
 namespace plait {
@@ -36,9 +37,10 @@ enum class ParameterKind {
 enum class ParameterRole {
   User,
   PrintBuffer,
-  Variables,   // The buffer that holds the program-scope variables.
-  BufferSize,  // A 64-bit integer: the bytes bound to the parameter `describes`.
-  ImageShape,  // Half of its ImageShape, as a 64-bit integer. The whole is aligned to its size.
+  Variables,    // The buffer that holds the program-scope variables.
+  BufferSize,   // A 64-bit integer: the bytes bound to the parameter `describes`.
+  ImageShape,   // Half of its ImageShape, as a 64-bit integer. The whole is aligned to its size.
+  ImageLayout,  // A word of one. These come first, in the order of their images.
 };
 
 // Offsets into dynamic local memory and the starts of allocations are multiples of this.
@@ -51,7 +53,9 @@ struct Parameter {
   uint32_t size = 0;
   uint32_t describes = 0;
   bool is_integer = false;  // A scalar integer, which a variant may take as a constant.
-  bool may_write = false;   // False if the kernel provably only reads this buffer.
+  // An image's format or a sampler. All code takes it as a constant, and so has no switch on it.
+  bool is_fixed = false;
+  bool may_write = false;  // False if the kernel provably only reads this buffer.
 
   // As the source declares it.
   std::string name;
@@ -60,6 +64,8 @@ struct Parameter {
   bool is_const = false;
   bool is_restrict = false;
   bool is_volatile = false;
+  bool is_sampler = false;              // A Value: its bits, in 64.
+  std::optional<ImageParameter> image;  // A Buffer: its texels.
 };
 
 struct KernelInfo {
@@ -70,6 +76,8 @@ struct KernelInfo {
   std::optional<Size3> required_local_size;
   uint32_t required_sub_group_size = 0;  // Zero if the device chooses.
   bool allows_uneven_groups = false;     // The local size need not divide the global size.
+  // False if it provably follows no pointer but its parameters, and never learns their values.
+  bool uses_addresses = false;
   std::string attributes;  // As CL_KERNEL_ATTRIBUTES spells them.
   std::optional<ShaderInterface> shader;
 };

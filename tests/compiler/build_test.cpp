@@ -46,8 +46,7 @@ TEST(Build, RecursionIsAnError) {
 TEST(Build, WhatNoDeviceHasIsAnError) {
   for (const char* standard : {"-cl-std=CL1.2", "-cl-std=CL2.0", "-cl-std=CL3.0"}) {
     for (const char* source : {
-             "kernel void k(read_only image2d_t image) {}",
-             "kernel void k(sampler_t sampler) {}",
+             "kernel void k(read_only image2d_msaa_t image) {}",
              "kernel void k(global half* p) { *p *= *p; }",
              "kernel void k(global int* p) { *p = get_sub_group_id(); }",
              "kernel void k(global int* p) { *p = work_group_reduce_add(1); }",
@@ -63,8 +62,8 @@ TEST(Build, WhatNoDeviceHasIsAnError) {
 
 TEST(Build, OnlyWhatWorksIsPredefined) {
   std::string checks =
-      "#if defined(cl_khr_fp16) || defined(__IMAGE_SUPPORT__) || "
-      "defined(__opencl_c_images) || defined(cl_khr_subgroups)\n#error extra\n#endif\n";
+      "#if defined(cl_khr_fp16) || defined(cl_khr_mipmap_image) || "
+      "defined(__opencl_c_pipes) || defined(cl_khr_subgroups)\n#error extra\n#endif\n";
   for (const auto names : {compiler::opencl_c_extensions(), compiler::opencl_c_features()}) {
     for (const std::string_view name : names)
       checks += fmt::format("#if !{0}\n#error {0}\n#endif\n", name);

@@ -63,6 +63,10 @@ void OpenclTest::release_later(cl_mem handle) {
   releases_.emplace_back([=] { return clReleaseMemObject(handle); });
 }
 
+void OpenclTest::release_later(cl_sampler handle) {
+  releases_.emplace_back([=] { return clReleaseSampler(handle); });
+}
+
 void OpenclTest::release_later(cl_program handle) {
   releases_.emplace_back([=] { return clReleaseProgram(handle); });
 }

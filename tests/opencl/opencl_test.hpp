@@ -83,6 +83,7 @@ class OpenclTest : public testing::TestWithParam<cl_device_id> {
   void release_later(cl_context handle);
   void release_later(cl_command_queue handle);
   void release_later(cl_mem handle);
+  void release_later(cl_sampler handle);
   void release_later(cl_program handle);
   void release_later(cl_kernel handle);
   void release_later(cl_event handle);

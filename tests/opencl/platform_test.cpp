@@ -155,16 +155,12 @@ TEST_P(PlatformTest, RefusesNullPointersAndHugeNumbers) {
 }
 
 TEST_P(PlatformTest, AbsentFeaturesAnswerAsTheSpecificationSays) {
-  EXPECT_EQ(refusal(clCreateImage, context, 0, nullptr, nullptr, nullptr), CL_INVALID_OPERATION);
-  EXPECT_THAT(last_message,
-              HasSubstr("clCreateImage failed with -59: Plait does not support images."));
   EXPECT_EQ(refusal(clCreatePipe, context, 0, 4, 4, nullptr), CL_INVALID_OPERATION);
+  EXPECT_THAT(last_message,
+              HasSubstr("clCreatePipe failed with -59: Plait does not support pipes."));
   EXPECT_EQ(refusal(clCreateProgramWithIL, context, "x", 1), CL_INVALID_OPERATION);
   EXPECT_EQ(clSVMAlloc(context, CL_MEM_READ_WRITE, 4, 0), nullptr);
   EXPECT_EQ(clGetPipeInfo(make_buffer({1}), 0, 0, nullptr, nullptr), CL_INVALID_MEM_OBJECT);
-  cl_uint formats = 1;
-  EXPECT_OK(clGetSupportedImageFormats(context, 0, CL_MEM_OBJECT_IMAGE2D, 0, nullptr, &formats));
-  EXPECT_EQ(formats, 0);
 }
 
 }  // namespace

@@ -17,39 +17,6 @@ struct Absent {
 template <CallName Feature, cl_int Code = CL_INVALID_OPERATION>
 constexpr Absent<Feature, Code> absent;
 
-void get_supported_image_formats(cl_context context, cl_mem_flags /*flags*/,
-                                 cl_mem_object_type /*type*/, cl_uint capacity,
-                                 cl_image_format* formats, cl_uint* count) {
-  checked(context);
-  require(formats == nullptr || capacity != 0, CL_INVALID_VALUE,
-          "The list to be filled has room for no entry.");
-  if (count != nullptr) *count = 0;
-}
-
-void add_images(cl_icd_dispatch& table) {
-  constexpr auto images = absent<"images">;
-  PLAIT_ENTRY(clGetSupportedImageFormats, get_supported_image_formats);
-  PLAIT_ENTRY(clCreateImage, images);
-  PLAIT_ENTRY(clCreateImageWithProperties, images);
-  PLAIT_ENTRY(clCreateImage2D, images);
-  PLAIT_ENTRY(clCreateImage3D, images);
-  PLAIT_ENTRY(clEnqueueReadImage, images);
-  PLAIT_ENTRY(clEnqueueWriteImage, images);
-  PLAIT_ENTRY(clEnqueueFillImage, images);
-  PLAIT_ENTRY(clEnqueueCopyImage, images);
-  PLAIT_ENTRY(clEnqueueCopyImageToBuffer, images);
-  PLAIT_ENTRY(clEnqueueCopyBufferToImage, images);
-  PLAIT_ENTRY(clEnqueueMapImage, images);
-  PLAIT_ENTRY(clCreateSampler, images);
-  PLAIT_ENTRY(clCreateSamplerWithProperties, images);
-  constexpr auto no_image = absent<"images", CL_INVALID_MEM_OBJECT>;
-  PLAIT_ENTRY(clGetImageInfo, no_image);
-  constexpr auto no_sampler = absent<"samplers", CL_INVALID_SAMPLER>;
-  PLAIT_ENTRY(clRetainSampler, no_sampler);
-  PLAIT_ENTRY(clReleaseSampler, no_sampler);
-  PLAIT_ENTRY(clGetSamplerInfo, no_sampler);
-}
-
 void add_shared_virtual_memory(cl_icd_dispatch& table) {
   constexpr auto svm = absent<"shared virtual memory">;
   table.clSVMAlloc = [](cl_context, cl_svm_mem_flags, size_t, cl_uint) -> void* { return nullptr; };
@@ -121,7 +88,6 @@ void add_direct3d_sharing(cl_icd_dispatch& table) {
 }  // namespace
 
 void add_absent_entries(cl_icd_dispatch& table) {
-  add_images(table);
   add_shared_virtual_memory(table);
   add_other_optional_features(table);
   add_graphics_sharing(table);

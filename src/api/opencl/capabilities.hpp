@@ -16,6 +16,13 @@ constexpr cl_version version_number = CL_MAKE_VERSION(3, 0, 0);
 constexpr cl_command_queue_properties supported_queue_flags =
     CL_QUEUE_PROFILING_ENABLE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
 
+// In texels, the same on every device.
+constexpr size_t longest_image_side = 32768;
+constexpr size_t longest_volume_side = 8192;
+constexpr size_t longest_image_buffer = size_t{1} << 28;
+constexpr size_t most_image_layers = 8192;
+constexpr cl_uint most_image_arguments = 128;
+
 // Those that every device has.
 std::vector<cl_name_version> platform_extensions();
 std::vector<cl_name_version> device_extensions(const DeviceInfo& device);

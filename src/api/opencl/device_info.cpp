@@ -109,13 +109,6 @@ void answer_nvidia(const DeviceInfo& device, cl_device_info name, const Reply& r
 // Optional features that no device has.
 void answer_absent(const DeviceInfo& device, cl_device_info name, const Reply& reply) {
   switch (name) {
-    case CL_DEVICE_IMAGE_SUPPORT:
-    case CL_DEVICE_MAX_READ_IMAGE_ARGS:
-    case CL_DEVICE_MAX_WRITE_IMAGE_ARGS:
-    case CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS:
-    case CL_DEVICE_MAX_SAMPLERS:
-    case CL_DEVICE_IMAGE_PITCH_ALIGNMENT:
-    case CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT:
     case CL_DEVICE_PIPE_SUPPORT:
     case CL_DEVICE_MAX_PIPE_ARGS:
     case CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS:
@@ -131,13 +124,6 @@ void answer_absent(const DeviceInfo& device, cl_device_info name, const Reply& r
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF:
     case CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF:
       return reply.value<cl_uint>(0);
-    case CL_DEVICE_IMAGE2D_MAX_WIDTH:
-    case CL_DEVICE_IMAGE2D_MAX_HEIGHT:
-    case CL_DEVICE_IMAGE3D_MAX_WIDTH:
-    case CL_DEVICE_IMAGE3D_MAX_HEIGHT:
-    case CL_DEVICE_IMAGE3D_MAX_DEPTH:
-    case CL_DEVICE_IMAGE_MAX_BUFFER_SIZE:
-    case CL_DEVICE_IMAGE_MAX_ARRAY_SIZE:
     case CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE:
     case CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE:
       return reply.value<size_t>(0);
@@ -215,6 +201,37 @@ void answer_language(const DeviceInfo& device, cl_device_info name, const Reply&
   }
 }
 
+// Images are buffers with a few more arguments, and need no alignment beyond their texels'.
+void answer_images(const DeviceInfo& device, cl_device_info name, const Reply& reply) {
+  constexpr size_t largest_texel = 16;
+  switch (name) {
+    case CL_DEVICE_IMAGE_SUPPORT:
+      return reply.value<cl_bool>(CL_TRUE);
+    case CL_DEVICE_MAX_READ_IMAGE_ARGS:
+    case CL_DEVICE_MAX_WRITE_IMAGE_ARGS:
+    case CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS:
+    case CL_DEVICE_MAX_SAMPLERS:
+      return reply.value<cl_uint>(most_image_arguments);
+    case CL_DEVICE_IMAGE_PITCH_ALIGNMENT:
+    case CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT:
+      return reply.value<cl_uint>(1);
+    case CL_DEVICE_IMAGE2D_MAX_WIDTH:
+    case CL_DEVICE_IMAGE2D_MAX_HEIGHT:
+      return reply.value<size_t>(longest_image_side);
+    case CL_DEVICE_IMAGE3D_MAX_WIDTH:
+    case CL_DEVICE_IMAGE3D_MAX_HEIGHT:
+    case CL_DEVICE_IMAGE3D_MAX_DEPTH:
+      return reply.value<size_t>(longest_volume_side);
+    case CL_DEVICE_IMAGE_MAX_BUFFER_SIZE:
+      return reply.value<size_t>(
+          std::min(longest_image_buffer, device.max_allocation_bytes / largest_texel));
+    case CL_DEVICE_IMAGE_MAX_ARRAY_SIZE:
+      return reply.value<size_t>(most_image_layers);
+    default:
+      return answer_language(device, name, reply);
+  }
+}
+
 void answer_memory(const DeviceInfo& device, cl_device_info name, const Reply& reply) {
   switch (name) {
     case CL_DEVICE_ADDRESS_BITS:
@@ -251,7 +268,7 @@ void answer_memory(const DeviceInfo& device, cl_device_info name, const Reply& r
     case CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT:
       return reply.value<cl_uint>(0);
     default:
-      return answer_language(device, name, reply);
+      return answer_images(device, name, reply);
   }
 }
 

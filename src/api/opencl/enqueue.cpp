@@ -57,6 +57,18 @@ void Enqueue::done(cl_command_type type, std::shared_ptr<core::Event> event) con
   *event_out_ = handle.release();
 }
 
+void Enqueue::run(cl_command_type type, const Transfer& transfer, cl_bool blocking) const {
+  done(type, queue().copy(transfer.from, transfer.to, transfer.extent, order(blocking)));
+}
+
+void Enqueue::run(cl_command_type type, const Filling& filling) const {
+  done(type, queue().fill(filling.buffer, filling.range, filling.pattern, order()));
+}
+
+void Enqueue::run(cl_command_type type, const ImageFilling& filling) const {
+  done(type, queue().launch(filling.kernel, filling.grid_on(queue().device()), order()));
+}
+
 void add_enqueue_entries(cl_icd_dispatch& table) {
   PLAIT_ENTRY(clEnqueueMarkerWithWaitList, enqueue_marker);
   PLAIT_ENTRY(clEnqueueBarrierWithWaitList, enqueue_barrier);

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "api/opencl/objects.hpp"
+#include "api/opencl/transfer.hpp"
 
 namespace plait::opencl {
 
@@ -17,13 +17,17 @@ class Enqueue {
 
   core::Queue& queue() const { return *queue_->core; }
   ops::Workspace& workspace() const { return queue_->workspace; }
-  _cl_mem& checked_buffer(cl_mem buffer) const { return checked_in(queue_->context.get(), buffer); }
+  cl_context context() const { return queue_->context.get(); }
 
   core::Order order(cl_bool blocking = CL_FALSE) const {
     return {after_, blocking != CL_FALSE, event_out_ != nullptr};
   }
   // Takes what the queue returned for `order`, and gives the caller its event.
   void done(cl_command_type type, std::shared_ptr<core::Event> event) const;
+
+  void run(cl_command_type type, const Transfer& transfer, cl_bool blocking = CL_FALSE) const;
+  void run(cl_command_type type, const Filling& filling) const;
+  void run(cl_command_type type, const ImageFilling& filling) const;
 
  private:
   cl_command_queue queue_;
@@ -32,5 +36,21 @@ class Enqueue {
   std::vector<core::Event*> long_list_;
   std::span<core::Event*> after_;
 };
+
+template <auto Describe, cl_command_type Type, typename = decltype(Describe)>
+struct Enqueued;
+
+template <auto Describe, cl_command_type Type, typename Work, typename... Args>
+struct Enqueued<Describe, Type, Work (*)(cl_context, Args...)> {
+  static void call(cl_command_queue queue, Args... args, cl_uint wait_count,
+                   const cl_event* wait_list, cl_event* event) {
+    const Enqueue enqueue(queue, wait_count, wait_list, event);
+    enqueue.run(Type, Describe(enqueue.context(), args...));
+  }
+};
+
+// The clEnqueue* call for a function of transfer.hpp.
+template <auto Describe, cl_command_type Type>
+constexpr auto enqueued = Enqueued<Describe, Type>::call;
 
 }  // namespace plait::opencl

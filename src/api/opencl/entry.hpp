@@ -78,7 +78,7 @@ void install(Result(CL_API_CALL*& slot)(Args...)) {
   }
 }
 
-#define PLAIT_ENTRY(name, function) install<#name, function>(table.name)
+#define PLAIT_ENTRY(name, ...) install<#name, __VA_ARGS__>(table.name)
 
 // The functions that programs look up by name.
 struct ExtensionTable {
@@ -91,7 +91,10 @@ void add_device_entries(cl_icd_dispatch& table);
 void add_device_info_entries(cl_icd_dispatch& table);
 void add_context_entries(cl_icd_dispatch& table);
 void add_queue_entries(cl_icd_dispatch& table);
+void add_memory_entries(cl_icd_dispatch& table);
 void add_buffer_entries(cl_icd_dispatch& table);
+void add_image_entries(cl_icd_dispatch& table);
+void add_sampler_entries(cl_icd_dispatch& table);
 void add_program_entries(cl_icd_dispatch& table);
 void add_program_build_entries(cl_icd_dispatch& table);
 void add_kernel_entries(cl_icd_dispatch& table);

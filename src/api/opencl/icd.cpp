@@ -27,9 +27,10 @@ cl_icd_dispatch make_dispatch_table() {
   table.clGetExtensionFunctionAddressForPlatform = find_platform_function;
   for (const auto add_entries :
        {add_platform_entries, add_device_entries, add_device_info_entries, add_context_entries,
-        add_queue_entries, add_buffer_entries, add_program_entries, add_program_build_entries,
-        add_kernel_entries, add_event_entries, add_enqueue_entries, add_enqueue_copy_entries,
-        add_enqueue_map_entries, add_enqueue_kernel_entries, add_absent_entries}) {
+        add_queue_entries, add_memory_entries, add_buffer_entries, add_image_entries,
+        add_sampler_entries, add_program_entries, add_program_build_entries, add_kernel_entries,
+        add_event_entries, add_enqueue_entries, add_enqueue_copy_entries, add_enqueue_map_entries,
+        add_enqueue_kernel_entries, add_absent_entries}) {
     add_entries(table);
   }
   return table;

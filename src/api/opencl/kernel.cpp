@@ -1,7 +1,6 @@
-#include <cstring>
-
 #include "api/opencl/entry.hpp"
 #include "api/opencl/info.hpp"
+#include "api/opencl/kernel_argument.hpp"
 
 namespace plait::opencl {
 namespace {
@@ -52,53 +51,6 @@ cl_kernel clone_kernel(cl_kernel kernel) {
   return clone.release();
 }
 
-const Parameter& checked_parameter(const core::Kernel& kernel, cl_uint index) {
-  require(index < kernel.parameters().size(), CL_INVALID_ARG_INDEX,
-          "The kernel '{}' has {} arguments, so there is none with index {}.", kernel.info().name,
-          kernel.parameters().size(), index);
-  return kernel.parameters()[index];
-}
-
-void set_buffer_argument(_cl_kernel& kernel, cl_uint index, const void* value) {
-  cl_mem buffer = nullptr;
-  if (value != nullptr) std::memcpy(&buffer, value, sizeof buffer);
-  const auto set = [&](const std::shared_ptr<core::Buffer>& contents) {
-    if (!kernel.defined) return kernel.core.set_buffer(index, contents);
-    kernel.defined->set_buffer(index, contents, contents ? buffer->tensor : nullptr);
-  };
-  if (buffer == nullptr) return set(nullptr);
-  const std::scoped_lock lock(kernel.context->mutex);
-  require(kernel.context->buffers.contains(buffer), CL_INVALID_MEM_OBJECT,
-          "Argument {} of the kernel '{}' is {}, which is not a buffer of its context.", index,
-          kernel.core.info().name, fmt::ptr(buffer));
-  set(buffer->core);
-}
-
-void set_argument(cl_kernel handle, cl_uint index, size_t size, const void* value) {
-  core::Kernel& kernel = checked(handle).core;
-  const Parameter& parameter = checked_parameter(kernel, index);
-  kernel.unset(index);  // After a failure, a launch is refused rather than run with the old value.
-  if (std::optional<DefinedKernel>& defined = handle->defined) {
-    defined->unset(index);
-    if (defined->is_factor(index)) return defined->set_factor(index, size, value);
-  }
-  const auto expect = [&](bool holds, cl_int code, std::string_view rule) {
-    require(holds, code, "Argument {} ('{}') of the kernel '{}' {}.", index, parameter.name,
-            kernel.info().name, rule);
-  };
-  if (parameter.kind == ParameterKind::Local) {
-    expect(value == nullptr, CL_INVALID_ARG_VALUE, "is local memory, so its value must be null");
-    expect(size != 0, CL_INVALID_ARG_SIZE, "is local memory, whose size cannot be 0");
-    return kernel.set_local_size(index, size);
-  }
-  require(size == parameter.size, CL_INVALID_ARG_SIZE,
-          "Argument {} ('{}') of the kernel '{}' takes {} bytes, but was given {}.", index,
-          parameter.name, kernel.info().name, parameter.size, size);
-  if (parameter.kind == ParameterKind::Buffer) return set_buffer_argument(*handle, index, value);
-  expect(value != nullptr, CL_INVALID_ARG_VALUE, "needs a value, but the pointer to it is null");
-  kernel.set_value(index, {static_cast<const std::byte*>(value), size});
-}
-
 void get_kernel_info(cl_kernel handle, cl_kernel_info name, size_t size, void* value,
                      size_t* size_out) {
   const _cl_kernel& kernel = checked(handle);
@@ -135,6 +87,11 @@ cl_kernel_arg_address_qualifier address_qualifier(AddressSpace space) {
   return CL_KERNEL_ARG_ADDRESS_PRIVATE;
 }
 
+cl_kernel_arg_access_qualifier access_qualifier(const Parameter& parameter) {
+  if (!parameter.image) return CL_KERNEL_ARG_ACCESS_NONE;
+  return CL_KERNEL_ARG_ACCESS_READ_ONLY + static_cast<int>(parameter.image->access);
+}
+
 cl_kernel_arg_type_qualifier type_qualifier(const Parameter& parameter) {
   return (parameter.is_const ? CL_KERNEL_ARG_TYPE_CONST : 0) |
          (parameter.is_restrict ? CL_KERNEL_ARG_TYPE_RESTRICT : 0) |
@@ -150,7 +107,7 @@ void get_argument_info(cl_kernel kernel, cl_uint index, cl_kernel_arg_info name,
       return reply.value<cl_kernel_arg_address_qualifier>(
           address_qualifier(parameter.address_space));
     case CL_KERNEL_ARG_ACCESS_QUALIFIER:
-      return reply.value<cl_kernel_arg_access_qualifier>(CL_KERNEL_ARG_ACCESS_NONE);
+      return reply.value<cl_kernel_arg_access_qualifier>(access_qualifier(parameter));
     case CL_KERNEL_ARG_TYPE_NAME:
       return reply.text(parameter.type_name);
     case CL_KERNEL_ARG_TYPE_QUALIFIER:

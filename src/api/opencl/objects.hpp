@@ -37,8 +37,10 @@ struct _cl_context : plait::opencl::Counted<CL_INVALID_CONTEXT> {
 
   std::mutex mutex;
   // A kernel's argument can be any eight bytes, so it is looked up here before it is followed.
-  std::unordered_set<cl_mem> buffers;
+  std::unordered_set<cl_mem> memories;
+  std::unordered_set<cl_sampler> samplers;
   std::shared_ptr<plait::core::Queue> upload_queue;  // Gives buffers their first contents.
+  std::map<std::string_view, plait::core::Kernel> image_fillers;
   std::vector<std::function<void()>> destructor_callbacks;
 };
 
@@ -54,12 +56,24 @@ struct _cl_command_queue : plait::opencl::Counted<CL_INVALID_COMMAND_QUEUE> {
 };
 
 struct _cl_mem : plait::opencl::Counted<CL_INVALID_MEM_OBJECT> {
-  static constexpr std::string_view description = "a buffer";
+  static constexpr std::string_view description = "a buffer or an image";
 
   struct Mapping {
     void* address = nullptr;
     plait::core::Range range;
     plait::core::Access access = plait::core::Access::Read;
+  };
+
+  struct Image {
+    cl_mem_object_type object_type = 0;
+    plait::ImageType type = plait::ImageType::Plane;
+    plait::ImageLayout layout;
+    uint64_t texel_bytes = 0;
+    // In bytes, as OpenCL counts: the layers of a one-dimensional array are slices.
+    uint64_t row_pitch = 0;
+    uint64_t slice_pitch = 0;
+
+    plait::Size3 size() const { return {layout.width, layout.height, layout.depth}; }
   };
 
   ~_cl_mem();
@@ -71,9 +85,20 @@ struct _cl_mem : plait::opencl::Counted<CL_INVALID_MEM_OBJECT> {
   std::byte* host_pointer = nullptr;
   std::shared_ptr<plait::core::Buffer> core;
   std::shared_ptr<const plait::ops::Tensor> tensor;  // Null for a plain buffer.
+  std::optional<Image> image;
 
   std::mutex mutex;
   std::vector<Mapping> mappings;
+};
+
+struct _cl_sampler : plait::opencl::Counted<CL_INVALID_SAMPLER> {
+  static constexpr std::string_view description = "a sampler";
+
+  ~_cl_sampler();
+
+  plait::opencl::Ref<_cl_context> context;
+  std::vector<cl_sampler_properties> properties;
+  plait::Sampler core;
 };
 
 struct _cl_program : plait::opencl::Counted<CL_INVALID_PROGRAM> {
@@ -154,10 +179,5 @@ T& checked_in(cl_context context, T* handle, cl_int code = T::invalid_code) {
           "The handle {} is {} of another context.", fmt::ptr(handle), T::description);
   return *handle;
 }
-
-// Refuses a range that does not lie within `buffer`.
-core::Range checked_range(const _cl_mem& buffer, size_t offset, size_t size);
-// Refuses if the buffer's flags deny that access to the host.
-void require_host_access(const _cl_mem& buffer, core::Access access);
 
 }  // namespace plait::opencl

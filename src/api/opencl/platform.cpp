@@ -57,6 +57,7 @@ cl_platform_id the_platform() {
 std::vector<cl_name_version> platform_extensions() {
   std::vector extensions{name_version("cl_khr_icd", first_version),
                          name_version("cl_khr_extended_versioning", first_version),
+                         name_version("cl_khr_image2d_from_buffer", first_version),
                          name_version("cl_exp_tensor", CL_EXP_TENSOR_EXTENSION_VERSION),
                          name_version("cl_exp_defined_builtin_kernels",
                                       CL_EXP_DEFINED_BUILTIN_KERNELS_EXTENSION_VERSION)};

@@ -51,6 +51,7 @@ void plan_copy(Accelerator& gpu, const Copy& copy, const std::function<void(cons
 }
 
 bool binds_host_memory(const Dispatch& dispatch) {
+  if (dispatch.reaches_unbound_memory) return true;
   return std::ranges::any_of(dispatch.bindings, [](const Binding& binding) {
     return binding.memory != nullptr && is_on_host(binding.memory);
   });

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <fstream>
+#include <map>
 
 #include "backend/common/host_machine.hpp"
 #include "backend/cpu/cpu_code.hpp"
@@ -80,6 +81,12 @@ class CpuDevice final : public Device, public MemoryGauge {
 
   std::unique_ptr<Stream> make_stream() override { return std::make_unique<CpuStream>(scheduler_); }
 
+  // Streams within the same units share as many threads.
+  std::unique_ptr<Stream> make_stream_within(const Units& units) override {
+    const std::scoped_lock lock(mutex_);
+    return std::make_unique<CpuStream>(parts_.try_emplace(units, units.count).first->second);
+  }
+
   std::unique_ptr<Timestamp> make_timestamp() override { return std::make_unique<CpuTimestamp>(); }
 
   std::unique_ptr<Recording> prepare(std::span<const Command> commands) override {
@@ -88,6 +95,8 @@ class CpuDevice final : public Device, public MemoryGauge {
 
  private:
   Scheduler scheduler_;
+  std::mutex mutex_;
+  std::map<Units, Scheduler> parts_;
   compiler::cpu::Target target_;
   DeviceInfo info_;
   Allocator allocator_;

@@ -71,7 +71,7 @@ Beacon CudaChannel::report_before(const Scope& cuda, const Step& step) {
   // Only a marker is sure to reach the host after what was written before it.
   const bool is_kernel =
       step.route == Route::Device && std::holds_alternative<Dispatch>(step.command);
-  if (is_kernel && last_host_write_ <= reported_) return {address_of(*progress_), issued_};
+  if (is_kernel && last_host_write_ <= reported_) return {progress_->address(), issued_};
   mark(cuda);
   return {};
 }
@@ -81,7 +81,7 @@ void CudaChannel::report() {
 }
 
 void CudaChannel::mark(const Scope& cuda) {
-  cuda->check(cuda->cuStreamWriteValue64_v2(stream_.get(), address_of(*progress_), issued_, 0),
+  cuda->check(cuda->cuStreamWriteValue64_v2(stream_.get(), progress_->address(), issued_, 0),
               "run a command");
   reported_ = issued_.load();
 }

@@ -119,7 +119,7 @@ void CudaCode::launch(const Scope& cuda, StreamHandle* stream, const Dispatch& d
   std::ranges::copy(dispatch.arguments, block.begin());
   for (const Binding& binding : dispatch.bindings) {
     const Address address =
-        binding.memory != nullptr ? address_of(*binding.memory) + binding.offset : 0;
+        binding.memory != nullptr ? binding.memory->address() + binding.offset : 0;
     std::memcpy(&block[kernel_.parameters[binding.parameter].offset], &address, sizeof address);
   }
 

@@ -1,6 +1,7 @@
 #include "backend/cuda/cuda_device.hpp"
 
 #include "backend/common/gpu_stream.hpp"
+#include "backend/cpu/host_memory.hpp"
 #include "backend/cuda/cuda_channel.hpp"
 #include "device/memory_gauge.hpp"
 
@@ -32,6 +33,10 @@ class CudaDevice final : public Device, public MemoryGauge {
 
   // Kernels would reach it over the bus.
   std::unique_ptr<Memory> adopt(std::span<std::byte> /*host*/) override { return nullptr; }
+  // Pinned memory is portable, and has one address for the host and for every GPU.
+  std::unique_ptr<Memory> borrow(std::span<std::byte> host) override {
+    return cpu::borrow_memory(host);
+  }
 
   std::unique_ptr<Code> load(const Module& module, size_t kernel,
                              const LaunchFacts& facts) override {

@@ -13,7 +13,7 @@ class CudaMemory final : public Memory {
   std::byte* host_address() const override {
     return kind_ == MemoryKind::Host ? static_cast<std::byte*>(block_.address()) : nullptr;
   }
-  Address address() const { return reinterpret_cast<Address>(block_.address()); }
+  Address address() const override { return reinterpret_cast<Address>(block_.address()); }
 
  private:
   BlockPool<Allocation>& pool_;
@@ -52,12 +52,8 @@ std::unique_ptr<Memory> MemoryPool::allocate(uint64_t size) {
   return std::make_unique<CudaMemory>(blocks_, std::move(block), size, kind_);
 }
 
-Address address_of(const Memory& memory) {
-  return static_cast<const CudaMemory&>(memory).address();
-}
-
 Address address_of(const Place& place) {
-  return place.offset + (place.memory != nullptr ? address_of(*place.memory)
+  return place.offset + (place.memory != nullptr ? place.memory->address()
                                                  : reinterpret_cast<Address>(place.host));
 }
 

@@ -34,8 +34,6 @@ class MemoryPool {
   BlockPool<Allocation> blocks_;
 };
 
-// `memory` must come from a MemoryPool.
-Address address_of(const Memory& memory);
 Address address_of(const Place& place);
 
 }  // namespace plait::backend::cuda

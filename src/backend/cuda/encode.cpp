@@ -56,7 +56,7 @@ Result start_fill(Gpu& gpu, const Scope& cuda, StreamHandle* stream, const Fill&
   const ByteView period = shortest_period(fill.pattern);
   std::array<uint64_t, 16> pattern{};
   std::memcpy(pattern.data(), period.data(), period.size());
-  Address start = address_of(*fill.memory) + fill.offset;
+  Address start = fill.memory->address() + fill.offset;
   if (period.size() == 1) return cuda->cuMemsetD8Async(start, pattern[0], fill.size, stream);
   if (period.size() == 2) return cuda->cuMemsetD16Async(start, pattern[0], fill.size / 2, stream);
   if (period.size() == 4) return cuda->cuMemsetD32Async(start, pattern[0], fill.size / 4, stream);

@@ -3,7 +3,7 @@ find_program(PLAIT_CLANG clang HINTS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH RE
 find_file(PLAIT_LIBCLC nvptx64--.bc PATHS /usr/lib/clc /usr/share/clc REQUIRED)
 
 foreach(part arithmetic async_copy atomic conversion corrections exponential image logarithm native
-    power sub_group trigonometry work_item)
+    power storage_image sub_group trigonometry work_item)
   set(source ${CMAKE_CURRENT_SOURCE_DIR}/library/${part}.cl)
   set(output ${CMAKE_CURRENT_BINARY_DIR}/${part}.bc)
   add_custom_command(OUTPUT ${output} DEPENDS ${source} DEPFILE ${output}.d VERBATIM

@@ -222,6 +222,9 @@ llvm::Function& declare_entry(llvm::Function& function, const KernelInfo& kernel
 
   if (facts.local_size && volume(*facts.local_size) <= max_block_threads) {
     entry->addFnAttr("nvvm.reqntid", fmt::format("{}", fmt::join(*facts.local_size, ",")));
+  } else if (std::ranges::any_of(kernel.parameters, &Parameter::is_fixed)) {
+    // Programs ask for the largest group before they give the images, so it must hold for all.
+    entry->addFnAttr("nvvm.maxntid", std::to_string(max_block_threads));
   }
   if (const uint64_t limit = function.getFnAttributeAsParsedInteger(max_registers_attribute)) {
     entry->addFnAttr("nvvm.maxnreg",

@@ -5,6 +5,7 @@
 
 #include "compiler/builtins/library.hpp"
 #include "compiler/passes/kernel_ir.hpp"
+#include "compiler/passes/lower_images.hpp"
 #include "compiler/passes/lower_printf.hpp"
 
 namespace plait::compiler {
@@ -48,14 +49,6 @@ bool needs_c_library(const llvm::Instruction& instruction) {
 class Checker {
  public:
   void check_kernel(llvm::Function& kernel) {
-    for (const llvm::Argument& argument : kernel.args()) {
-      if (argument.getType()->isTargetExtTy()) {
-        report(kernel,
-               "parameter {} of kernel '{}' is an image or a sampler, which no device "
-               "supports",
-               argument.getArgNo(), source_name(kernel));
-      }
-    }
     for (const llvm::GlobalObject* object : reachable_from(kernel)) {
       if (llvm::isa<llvm::GlobalVariable>(object) && object->isDeclaration()) {
         report(kernel, "kernel '{}' uses the undefined variable '{}'", source_name(kernel),
@@ -100,7 +93,7 @@ class Checker {
     } else if (!callee->isDeclaration()) {
       check_function(*callee);
     } else if (callee->getIntrinsicID() == 0 && !is_printf(*callee) &&
-               !is_builtin(callee->getName())) {
+               !is_builtin(callee->getName()) && !is_image_function(*callee)) {
       report(call, "call to the undefined function '{}'", source_name(*callee));
     }
   }

@@ -4,6 +4,7 @@
 #include "compiler/ir/intrinsics.hpp"
 #include "compiler/passes/check_executable.hpp"
 #include "compiler/passes/kernel_ir.hpp"
+#include "compiler/passes/lower_images.hpp"
 #include "compiler/passes/lower_printf.hpp"
 #include "compiler/passes/may_write.hpp"
 
@@ -74,6 +75,16 @@ void append_parameter(KernelInfo& kernel, const llvm::Argument& argument) {
                       .is_restrict = qualifiers.contains("restrict"),
                       .is_volatile = qualifiers.contains("volatile")};
   llvm::Type* type = argument.hasByValAttr() ? argument.getParamByValType() : argument.getType();
+  parameter.is_fixed = parameter.is_sampler = is_sampler(*type);
+  parameter.image = as_image(*type);
+  if (parameter.image) {
+    parameter.kind = ParameterKind::Buffer;
+    parameter.address_space = AddressSpace::Global;
+    parameter.may_write = parameter.image->access != ImageAccess::Read;
+  }
+  if (parameter.image || parameter.is_sampler) {
+    return append(kernel, std::move(parameter), pointer_slot_bytes, pointer_slot_bytes);
+  }
   if (!type->isPointerTy()) {
     const llvm::DataLayout& layout = argument.getParent()->getDataLayout();
     parameter.is_integer = type->isIntegerTy();
@@ -90,6 +101,21 @@ void append_parameter(KernelInfo& kernel, const llvm::Argument& argument) {
   append(kernel, std::move(parameter), pointer_slot_bytes, pointer_slot_bytes);
 }
 
+void append_image_layouts(KernelInfo& kernel) {
+  for (uint32_t index = 0; index < kernel.parameters.size(); ++index) {
+    if (!kernel.parameters[index].image) continue;
+    kernel.parameters[index].image->layout = kernel.parameters.size();
+    for (unsigned word = 0; word < kernel.parameters[index].image->layout_words(); ++word) {
+      append(kernel,
+             {.role = ParameterRole::ImageLayout,
+              .describes = index,
+              .is_integer = word != ImageLayout::Format,
+              .is_fixed = word == ImageLayout::Format},
+             sizeof(uint32_t), sizeof(uint32_t));
+    }
+  }
+}
+
 bool has_inline_assembly(const llvm::Function& function) {
   return llvm::any_of(llvm::instructions(function), [](const llvm::Instruction& instruction) {
     const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
@@ -103,6 +129,7 @@ void describe_kernel(llvm::Function& function, Module& module) {
   kernel.required_local_size = size_attribute(function, "reqd_work_group_size");
   kernel.attributes = spell_attributes(function);
   for (const llvm::Argument& argument : function.args()) append_parameter(kernel, argument);
+  append_image_layouts(kernel);
 
   const llvm::DataLayout& layout = function.getDataLayout();
   for (const llvm::GlobalObject* object : reachable_from(function)) {

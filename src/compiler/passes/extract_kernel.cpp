@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "compiler/ir/intrinsics.hpp"
 #include "compiler/passes/kernel_ir.hpp"
+#include "compiler/passes/lower_images.hpp"
 
 namespace plait::compiler {
 namespace {
@@ -40,7 +41,11 @@ void keep_only_reachable(llvm::Function& root) {
 llvm::Function& wrap(llvm::Function& body, const KernelInfo& kernel) {
   llvm::IRBuilder<> builder(body.getContext());
   llvm::SmallVector<llvm::Type*> types(body.getFunctionType()->params());
-  types.resize(kernel.parameters.size(), builder.getPtrTy(address_space::global));
+  for (const Parameter& hidden : llvm::drop_begin(kernel.parameters, types.size())) {
+    llvm::Type* pointer = builder.getPtrTy(address_space::global);
+    types.push_back(hidden.kind == ParameterKind::Value ? builder.getIntNTy(8 * hidden.size)
+                                                        : pointer);
+  }
   auto* entry = llvm::Function::Create(llvm::FunctionType::get(builder.getVoidTy(), types, false),
                                        llvm::GlobalValue::ExternalLinkage, "", body.getParent());
   entry->takeName(&body);
@@ -69,9 +74,9 @@ llvm::Function& wrap(llvm::Function& body, const KernelInfo& kernel) {
 }  // namespace
 
 llvm::Function& extract_kernel(llvm::Module& module, const KernelInfo& kernel) {
-  llvm::Function& body = *module.getFunction(kernel.name);
-  keep_only_reachable(body);
-  return wrap(body, kernel);
+  keep_only_reachable(*module.getFunction(kernel.name));
+  lower_image_types(module);
+  return wrap(*module.getFunction(kernel.name), kernel);
 }
 
 void prepare_inlining(llvm::Function& kernel) {

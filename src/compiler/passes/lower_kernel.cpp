@@ -12,6 +12,7 @@
 #include "compiler/passes/extract_kernel.hpp"
 #include "compiler/passes/hoist_checks.hpp"
 #include "compiler/passes/kernel_ir.hpp"
+#include "compiler/passes/lower_images.hpp"
 #include "compiler/passes/lower_printf.hpp"
 #include "compiler/passes/remap_types.hpp"
 #include "compiler/passes/settle_arithmetic.hpp"
@@ -71,6 +72,14 @@ void drop_needless_unrolling(llvm::Function& kernel, const TargetTraits& traits)
   }
 }
 
+void inline_all(PassRunner& steps, llvm::Function& kernel, const TargetTraits& traits) {
+  steps.run("link-builtins", [&] { link_builtins(*kernel.getParent(), traits); });
+  steps.run("prepare-inlining", [&] { prepare_inlining(kernel); });
+  steps.run_llvm("inline",
+                 "globaldce,function(sroa,instsimplify,simplifycfg),always-inline,globaldce,"
+                 "function(sroa,early-cse,simplifycfg)");
+}
+
 void improve_shader_loops(PassRunner& steps, llvm::Function& kernel, const TargetTraits& traits) {
   // A loop's own bound may come from a buffer, and is known only once that check has gone.
   for (int round = 0; round < 2; ++round) {
@@ -96,11 +105,11 @@ LoweredKernel lower_kernel(Context& context, const Module& module, size_t kernel
 
   steps.run("extract", [&] { function = &extract_kernel(*ir, info); });
   steps.run("total-division", [&] { make_division_total(*ir); });
-  steps.run("link-builtins", [&] { link_builtins(*ir, traits); });
-  steps.run("prepare-inlining", [&] { prepare_inlining(*function); });
-  steps.run_llvm("inline",
-                 "globaldce,function(sroa,instsimplify,simplifycfg),always-inline,globaldce,"
-                 "function(sroa,early-cse,simplifycfg)");
+  inline_all(steps, *function, traits);
+  if (std::ranges::any_of(info.parameters, &Parameter::is_fixed)) {
+    steps.run("images", [&] { lower_images(*function, info, facts); });
+    inline_all(steps, *function, traits);
+  }
   steps.run("printf", [&] { lower_printf(*function, strings); });
   steps.run("events", [&] { lower_events(*function); });
   steps.run("sub-group-size", [&] { settle_sub_group_size(*function, traits); });

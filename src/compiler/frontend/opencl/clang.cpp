@@ -32,7 +32,7 @@ constexpr auto common_arguments = std::to_array<const char*>({
 });
 constexpr auto opencl_arguments = std::to_array<const char*>({
     "-x", "cl", "-fdeclare-opencl-builtins", "-include", base_header_path,
-    "-D__OPENCL_VERSION__=300", "-U__IMAGE_SUPPORT__", "-cl-kernel-arg-info",
+    "-D__OPENCL_VERSION__=300", "-cl-kernel-arg-info",
     "-debug-info-kind=line-tables-only", "-fdebug-compilation-dir=.",
     // These were warnings when most kernels were written.
     "-Wno-error=incompatible-pointer-types", "-Wno-error=int-conversion", "-Wno-error=implicit-int",

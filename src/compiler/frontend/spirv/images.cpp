@@ -1,4 +1,4 @@
-// Storage images. The library (image.cl) reads and writes them by their ImageShape.
+// Storage images. The library (storage_image.cl) reads and writes them by their ImageShape.
 #include "compiler/frontend/spirv/frame.hpp"
 #include "compiler/frontend/spirv/library.hpp"
 
