@@ -52,6 +52,11 @@ TEST_P(Jpeg, ThatIsDamagedOrTooLargeFailsItsEvent) {
   EXPECT_EQ(refused(CL_DBK_JPEG_ENCODE_EXP, &attributes), CL_DBK_INVALID_ATTRIBUTE_EXP);
 }
 
+TEST_P(Jpeg, IsNotDecodedOverItself) {
+  set_arguments(decoder, jpeg, size, make_sub_buffer(jpeg, 128, 3000));
+  EXPECT_EQ(launch(decoder, {1}), CL_INVALID_KERNEL_ARGS);
+}
+
 // Protocol buffers, as far as a small model needs them.
 std::string number(int field, char value) {
   return {static_cast<char>(field << 3), value};

@@ -28,8 +28,8 @@ void check_overlaps(const Definition& definition, const Buffers& buffers,
   const auto placed = [&](size_t index) {
     const Definition::Operand& operand = definition.operands[index];
     ops::Tensor tensor = tensors[index];
-    if (!operand.descriptor)
-      tensor = {ops::Type::U8, {{static_cast<int64_t>(operand.least_bytes), 1}}};
+    const uint64_t bytes = operand.is_open_ended ? buffers[index]->size() : operand.least_bytes;
+    if (!operand.descriptor) tensor = {ops::Type::U8, {{static_cast<int64_t>(bytes), 1}}};
     tensor.offset = buffers[index]->range().offset;
     return tensor;
   };

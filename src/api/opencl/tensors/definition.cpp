@@ -29,6 +29,12 @@ Operand input(const std::string& name, uint64_t least_bytes) {
   return {.name = name, .least_bytes = least_bytes};
 }
 
+struct OpenEnded {};
+
+Operand input(const std::string& name, OpenEnded /*size*/) {
+  return {.name = name, .is_open_ended = true};
+}
+
 Operand output(const std::string& name, const auto& contents) {
   Operand operand = input(name, contents);
   operand.is_written = true;
@@ -151,7 +157,7 @@ Definition define(const cl_dbk_attributes_nms_box_exp& given) {
 }
 
 Definition define(const cl_dbk_attributes_jpeg_encode_exp& given) {
-  return {{input("image", uint64_t{3} * given.width * given.height), output("jpeg", uint64_t{1}),
+  return {{input("image", uint64_t{3} * given.width * given.height), output("jpeg", OpenEnded()),
            output("jpeg_size", sizeof(cl_ulong))},
           {},
           [=](ops::Plan& plan, Tensors) {
@@ -163,7 +169,8 @@ Definition define(const cl_dbk_attributes_jpeg_encode_exp& given) {
 Definition define_jpeg_decode(const void* attributes) {
   require(attributes == nullptr, CL_DBK_INVALID_ATTRIBUTE_EXP,
           "The attributes of jpeg_decode_exp must be null.");
-  return {{input("jpeg", 1), input("jpeg_size", sizeof(cl_ulong)), output("image", uint64_t{1})},
+  return {{input("jpeg", OpenEnded()), input("jpeg_size", sizeof(cl_ulong)),
+           output("image", OpenEnded())},
           {},
           [](ops::Plan& plan, Tensors) {
             ops::decode_jpeg(plan, {.image = 2, .jpeg = 0, .jpeg_size = 1});

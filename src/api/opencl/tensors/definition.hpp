@@ -13,6 +13,7 @@ struct Definition {
     bool is_written = false;
     std::optional<Descriptor> descriptor;  // If it must be a tensor.
     uint64_t least_bytes = 0;              // If not.
+    bool is_open_ended = false;            // Its contents say how much of the buffer is used.
     bool may_be_result = false;            // It may be the very tensor that is written.
   };
 
