@@ -13,7 +13,8 @@ constexpr int64_t most_unfolded_bytes = 32 << 20;
 
 }  // namespace
 
-void unfold(Plan& plan, const Tensor& input, const Tensor& windows, const Slides& slides) {
+void unfold(Plan& plan, const Tensor& input, const Tensor& windows, const Slides& slides,
+            float outside) {
   using enum Misfit::Aspect;
   expect(input.rank() == 5 && windows.rank() == 8, Rank,
          "The input and its windows have ranks {} and {}, not 5 and 8.", input.rank(),
@@ -49,6 +50,7 @@ void unfold(Plan& plan, const Tensor& input, const Tensor& windows, const Slides
   kernel.size("batch_stride", input.dimensions[0].stride);
   kernel.size("channel_stride", input.dimensions[1].stride);
   kernel.size("depth_stride", input.dimensions[2].stride);
+  kernel.real("outside", outside);
   kernel.reads("input", input);
   kernel.writes("windows", rows);
   plan.launch(kernel, pieces(lines.value, is_gpu ? gpu_threads : cpu_lines_per_group));

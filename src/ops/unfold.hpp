@@ -15,12 +15,13 @@ struct Slide {
 };
 using Slides = std::array<Slide, 3>;  // Depth, height, width.
 
-// Copies each window to a row of its own, with zeros for what lies outside.
+// Copies each window to a row of its own, with `outside` for what lies beyond the input.
 //   input   [batches, channels, depth, height, width]
 //   windows [batches, windows in depth, height and width, channels, a window's depth, height,
 //   width]
 // The last four dimensions of `windows` have no gaps.
-void unfold(Plan& plan, const Tensor& input, const Tensor& windows, const Slides& slides);
+void unfold(Plan& plan, const Tensor& input, const Tensor& windows, const Slides& slides,
+            float outside = 0);
 
 // The sum of each window's products with each filter. The input is rounded to the filters' type.
 //   filters [outputs, channels, depth, height, width], with no gaps

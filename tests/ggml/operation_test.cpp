@@ -70,5 +70,16 @@ TEST_P(Operations, ThatMultiply) {
                                                 1, 2, 1, 2));
 }
 
+TEST_P(Operations, OnWindows) {
+  EXPECT_LIKE_GGML(exact, ggml_pool_2d(s, s.leaf({9, 8, 3}), GGML_OP_POOL_MAX, 3, 2, 2, 1, 1, 1));
+  EXPECT_LIKE_GGML(exact, ggml_pool_1d(s, s.leaf({11, 3}), GGML_OP_POOL_AVG, 3, 2, 1));
+  EXPECT_LIKE_GGML(exact, ggml_conv_2d_dw_direct(s, s.leaf({3, 2, 1, 4}), s.leaf({9, 8, 4, 2}), 2,
+                                                 1, 1, 0, 1, 2));
+}
+
+TEST_P(Operations, OfStateSpaceModels) {
+  EXPECT_LIKE_GGML(exact, ggml_ssm_conv(s, s.leaf({9, 20, 2}), s.leaf({4, 20})));
+}
+
 }  // namespace
 }  // namespace plait::test

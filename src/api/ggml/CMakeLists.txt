@@ -2,7 +2,7 @@ add_library(plait-ggml SHARED
   backend.cpp buffer.cpp buffer_types.cpp device.cpp fusion.cpp host.cpp node.cpp plan_cache.cpp
   planner.cpp registry.cpp slice.cpp tensors.cpp
   operations/copies.cpp operations/elements.cpp operations/products.cpp operations/rotations.cpp
-  operations/rows.cpp operations/windows.cpp)
+  operations/recurrences.cpp operations/rows.cpp operations/windows.cpp)
 add_library(plait::ggml ALIAS plait-ggml)
 target_include_directories(plait-ggml
   INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)

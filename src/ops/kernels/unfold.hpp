@@ -25,6 +25,7 @@ struct Odometer {
 };
 
 void run(const Arguments& p) {
+  using Input = decltype(p.input)::Type;
   const Index first = (group_id() * threads + thread_id()) * lines_per_thread;
   const Index per_window = p.channels * p.window_z * p.window_y;
   Odometer<7> at{{p.window_y, p.window_z, p.channels, p.windows_x, p.windows_y, p.windows_z, 0}};
@@ -41,11 +42,12 @@ void run(const Arguments& p) {
     const Index start = batch * p.batch_stride + channel * p.channel_stride + z * p.depth_stride;
     for (Index in_x = 0; in_x < p.window_x; ++in_x) {
       const Index x = window_x * p.step_x + in_x * p.dilation_x - p.padding_x;
-      Vec<decltype(p.input)::Bits, 1> bits = 0;
-      if (is_inside && x >= 0 && x < p.size_x)
-        bits = p.input.start[start + index_of(p.input, {0, y, x})];
-      row[to.digits[0] * p.window_x + in_x] =
-          decltype(p.windows)::Type::encode(decltype(p.input)::Type::decode(bits))[0];
+      Vec<float, 1> value = p.outside;
+      if (is_inside && x >= 0 && x < p.size_x) {
+        const Vec<Input::Bits, 1> bits = p.input.start[start + index_of(p.input, {0, y, x})];
+        value = cast<float>(Input::decode(bits));
+      }
+      row[to.digits[0] * p.window_x + in_x] = decltype(p.windows)::Type::encode(value)[0];
     }
     at.advance();
     to.advance();

@@ -20,6 +20,7 @@ using Operations = std::span<const Operation>;
 Operations copy_operations();
 Operations element_operations();
 Operations product_operations();
+Operations recurrent_operations();
 Operations rotation_operations();
 Operations row_operations();
 Operations window_operations();
