@@ -19,6 +19,10 @@ include(cmake/VulkanCompileShader.cmake)
 add_subdirectory(src)
 include(cmake/Install.cmake)
 
+if(PLAIT_BUILD_TESTS OR PLAIT_BUILD_BENCH)
+  include(cmake/HostGgml.cmake)
+endif()
+
 if(PLAIT_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)

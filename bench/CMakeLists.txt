@@ -20,5 +20,6 @@ target_link_libraries(plait-bench PRIVATE OpenCL::OpenCL plait_bench_harness)
 target_precompile_headers(plait-bench PRIVATE
   <CL/opencl.hpp> <fmt/format.h> <algorithm> <cmath> <filesystem> <functional> <numeric>)
 
+add_subdirectory(ggml)
 add_subdirectory(kompute)
 add_subdirectory(ops)
