@@ -63,7 +63,8 @@ class Model {
     file.write(header.data(), std::ssize(header));
     for (const ggml_tensor* tensor : tensors_) {
       const std::vector<char> rows = random_rows(*tensor);
-      const auto bytes = static_cast<int64_t>(GGML_PAD(ggml_nbytes(tensor), GGUF_DEFAULT_ALIGNMENT));
+      const auto bytes =
+          static_cast<int64_t>(GGML_PAD(ggml_nbytes(tensor), GGUF_DEFAULT_ALIGNMENT));
       for (int64_t done = 0; done < bytes; done += std::ssize(rows))
         file.write(rows.data(), std::min(std::ssize(rows), bytes - done));
     }
@@ -78,18 +79,18 @@ class Model {
     gguf_set_val_str(gguf_.get(), "general.architecture", shape_.architecture.c_str());
     gguf_set_val_str(gguf_.get(), "tokenizer.ggml.model", "none");
     gguf_set_val_f32(gguf_.get(), key("attention.layer_norm_rms_epsilon").c_str(), 1e-5F);
-    for (const auto& [name, value] : std::map<std::string_view, int64_t>{
-             {"context_length", 1 << 17},
-             {"vocab_size", shape_.vocabulary},
-             {"block_count", shape_.layers},
-             {"embedding_length", shape_.width},
-             {"feed_forward_length", shape_.hidden},
-             {"attention.head_count", shape_.heads},
-             {"attention.head_count_kv", shape_.key_heads},
-             {"attention.key_length", shape_.head_size},
-             {"attention.value_length", shape_.head_size},
-             {"expert_count", shape_.experts},
-             {"expert_used_count", shape_.used_experts}}) {
+    for (const auto& [name, value] :
+         std::map<std::string_view, int64_t>{{"context_length", 1 << 17},
+                                             {"vocab_size", shape_.vocabulary},
+                                             {"block_count", shape_.layers},
+                                             {"embedding_length", shape_.width},
+                                             {"feed_forward_length", shape_.hidden},
+                                             {"attention.head_count", shape_.heads},
+                                             {"attention.head_count_kv", shape_.key_heads},
+                                             {"attention.key_length", shape_.head_size},
+                                             {"attention.value_length", shape_.head_size},
+                                             {"expert_count", shape_.experts},
+                                             {"expert_used_count", shape_.used_experts}}) {
       gguf_set_val_u32(gguf_.get(), key(name).c_str(), value);
     }
   }

@@ -8,6 +8,8 @@ namespace {
 
 constexpr int cpu_read_run_bytes = 1024;
 constexpr int cpu_written_run_bytes = 256;
+constexpr int most_cpu_tile_height = 512;
+constexpr int64_t most_cpu_tiles_per_group = 8;
 
 // Decoding and encoding would quieten signalling NaNs.
 void treat_as_integers(Tensor& source, Tensor& destination) {
@@ -46,20 +48,26 @@ void convert_blocks(Plan& plan, const Tensor& source, const Tensor& destination)
   const auto blocks_in = [&](int bytes, Type type) {
     return bytes / std::max(bits_of(type) / 8, 1) / side;
   };
-  const int tile_rows = target.is_gpu() ? 16 : blocks_in(cpu_read_run_bytes, source.type);
+  const int tile_rows = target.is_gpu() ? 16
+                                        : std::min(blocks_in(cpu_read_run_bytes, source.type),
+                                                   most_cpu_tile_height / side);
   const int tile_columns = target.is_gpu() ? 8 : blocks_in(cpu_written_run_bytes, destination.type);
+  const int64_t strips = source.planes().value * pieces(rows.value, tile_rows * side);
+  const int64_t across = pieces(columns.value, tile_columns * side);
+  const int64_t tiles = std::clamp<int64_t>(strips * across / (8 * target.units), 1,
+                                            target.is_gpu() ? 1 : most_cpu_tiles_per_group);
 
   KernelSource kernel(target, "convert_blocks.hpp", target.is_gpu() ? tile_rows * tile_columns : 1);
   kernel.constant("side", side);
   kernel.constant("tile_rows", tile_rows);
   kernel.constant("tile_columns", tile_columns);
+  kernel.size("tiles_per_group", {tiles, !target.is_gpu()});
   kernel.size("rows", rows);
   kernel.size("columns", columns);
   kernel.reads("source", source);
   kernel.writes("destination", destination,
                 choose_stores(target, source.bytes() + destination.bytes()));
-  plan.launch(kernel, source.planes().value * pieces(rows.value, tile_rows * side) *
-                          pieces(columns.value, tile_columns * side));
+  plan.launch(kernel, strips * pieces(across, tiles));
 }
 
 }  // namespace

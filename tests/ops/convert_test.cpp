@@ -102,6 +102,10 @@ TEST_P(Convert, AgreesWithTheReferenceOnRandomLayouts) {
   }
 }
 
+TEST_P(Convert, TransposesRunsOfManyTiles) {
+  check(Dice(1).filled({F32, {{19, 1}, {12'001, 19}}}), {F64, {{19, 12'001}, {12'001, 1}}});
+}
+
 TEST_P(Convert, TransposesNibblesAndLeavesTheirNeighboursAlone) {
   const HostTensor source = Dice(1).filled({I4, {{67, 1}, {35, 69}}});
   check(source, {U4, {{67, 37}, {35, 1}}});

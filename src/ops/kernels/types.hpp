@@ -89,11 +89,6 @@ struct F16 {
   }
 };
 
-template <int N>
-Vec<uint, N> shift_to_nearest_even(Vec<uint, N> bits, uint count) {
-  return (bits + ((1U << (count - 1)) - 1) + ((bits >> count) & 1U)) >> count;
-}
-
 struct BF16 {
   using Bits = ushort;
   static constexpr int width = 16;
@@ -116,7 +111,8 @@ struct BF16 {
       return bits_as<Vec<ushort, N>>(pairs);
     }
     const auto bits = bits_as<Vec<uint, N>>(real);
-    return cast<ushort>(real == real ? shift_to_nearest_even(bits, 16) : (bits >> 16U) | 0x40U);
+    const auto rounded = bits + 0x7fffU + (bits >> 16U & 1U);
+    return cast<ushort>((real == real ? rounded : bits | 0x400000U) >> 16U);
   }
 };
 
@@ -140,17 +136,21 @@ struct Float8 {
 
   template <class From, int N>
   static Vec<uchar, N> encode(Vec<From, N> value) {
-    using Words = Vec<uint, N>;
+    using Words = Vec<int, N>;
+    using Reals = Vec<float, N>;
+    constexpr int infinity = 0x7f800000;
+    constexpr int least_exponent = (128 - bias) << 23;
+    constexpr int overflow = ((127 - bias) << 23) + (Overflow << (23 - Mantissa));
     const auto bits = bits_as<Words>(to_odd_float(value));
-    const Words size = bits & 0x7fffffffU;
-    // Adding this leaves a denormal's code in the low bits, rounded.
-    constexpr uint rounder = (127 + 24 - bias - Mantissa) << 23;
-    const Words denormal =
-        bits_as<Words>(bits_as<Vec<float, N>>(size) + bits_as<float>(rounder)) - rounder;
-    const Words normal = shift_to_nearest_even(size - ((127 - bias) << 23), 23 - Mantissa);
-    Words code = size < ((128 - bias) << 23) ? denormal : lesser(normal, Overflow);
-    code = size == 0x7f800000U ? Words(Infinity) : size > 0x7f800000U ? Words(nan) : code;
-    return cast<uchar>(code | ((bits ^ size) >> 24U));
+    const Words size = bits & 0x7fffffff;
+    const Words finite = lesser(size, overflow);
+    const Words exponent = greater(finite & infinity, least_exponent);
+    // Adding this power of two leaves the mantissa in the low bits, rounded.
+    const Words rounder = exponent + ((23 - Mantissa) << 23);
+    const Words sum = bits_as<Words>(bits_as<Reals>(finite) + bits_as<Reals>(rounder));
+    const Words code = (sum & 31) + ((exponent - least_exponent) >> (23 - Mantissa));
+    const Words is_nan = size > infinity - (Infinity == nan);
+    return bits_as<Vec<uchar, N>>(cast<signed char>(code | (is_nan & nan) | (bits >> 31 & -128)));
   }
 };
 

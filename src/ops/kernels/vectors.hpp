@@ -91,10 +91,31 @@ T sum_over_warp(T value) {
   return fold_threads<target::warp>(value, plus);
 }
 
-// Swaps the blocks beside the diagonal, from halves down to single lanes.
+// Transposes each square of `Side` rows and lanes, by interleaving its halves again and again.
+template <int Side, class T, int N>
+void transpose_squares(Vec<T, N> (&rows)[N]) {
+  constexpr auto low = [](int lane) { return lane % 2 * N + lane / Side * Side + lane % Side / 2; };
+  constexpr auto high = [](int lane) { return decltype(low)()(lane) + Side / 2; };
+  UNROLLED(round, __builtin_ctz(Side)) {
+    Vec<T, N> mixed[N];
+    UNROLLED(row, N) {
+      const int upper = row / Side * Side + row % Side / 2;
+      const Vec<T, N> a = rows[upper];
+      const Vec<T, N> b = rows[upper + Side / 2];
+      mixed[row] = row % 2 == 0 ? shuffle<N>(a, b, low) : shuffle<N>(a, b, high);
+    }
+    UNROLLED(row, N) rows[row] = mixed[row];
+  }
+}
+
+// Swaps the blocks beside the diagonal, from halves down. A CPU stops at 16 bytes, within which
+// interleaving is one instruction.
 template <class T, int N, int Side = N / 2>
 void transpose(Vec<T, N> (&rows)[N]) {
-  if constexpr (Side > 0) {
+  constexpr int least_side = target::warp == 1 ? min(int{16 / sizeof(T)}, N) : 1;
+  if constexpr (Side < least_side) {
+    transpose_squares<least_side>(rows);
+  } else {
     UNROLLED(pair, N / 2) {
       const int upper = pair / Side * 2 * Side + pair % Side;
       const Vec<T, N> a = rows[upper];
