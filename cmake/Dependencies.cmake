@@ -1,5 +1,5 @@
 find_package(Threads REQUIRED)
-find_package(fmt REQUIRED)
+include(${CMAKE_CURRENT_LIST_DIR}/Fmt.cmake)
 find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 find_path(OPENCL_INCLUDE_DIR CL/cl_icd.h REQUIRED)

@@ -2,12 +2,12 @@
 add_library(plait_internal INTERFACE)
 target_include_directories(plait_internal INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(plait_internal INTERFACE PLAIT_VERSION="${PROJECT_VERSION}")
-target_link_libraries(plait_internal INTERFACE fmt::fmt-header-only Threads::Threads)
+target_link_libraries(plait_internal INTERFACE plait_fmt Threads::Threads)
 
 add_library(plait SHARED)
 add_library(plait::plait ALIAS plait)
 target_link_libraries(plait PRIVATE plait_internal plait_compiler plait_llvm ${CMAKE_DL_LIBS})
-target_precompile_headers(plait PRIVATE base/precompiled.hpp)
+target_precompile_headers(plait PRIVATE base/precompiled.hpp core/queue.hpp)
 
 # Other copies of LLVM may live in the process, so only Plait's own names are exported. The library
 # owns threads, so it is never unloaded. Its build id keys the disk cache.

@@ -1,6 +1,6 @@
 if(TARGET host_ggml)
   find_package(CLI11 REQUIRED)
   add_executable(plait-random-model random_model.cpp)
-  target_link_libraries(plait-random-model PRIVATE host_ggml CLI11::CLI11 fmt::fmt-header-only)
+  target_link_libraries(plait-random-model PRIVATE host_ggml CLI11::CLI11 plait_fmt)
   target_compile_options(plait-random-model PRIVATE -O0)
 endif()

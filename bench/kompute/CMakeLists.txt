@@ -5,7 +5,7 @@ if(NOT TARGET kompute::kompute)
   project(plait_bench_kompute CXX)
   set(CMAKE_CXX_STANDARD 20)
   set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
-  find_package(fmt REQUIRED)
+  include(../../cmake/Fmt.cmake)
   find_package(kompute REQUIRED)
   # Both sides get the same SPIR-V.
   find_program(plait_tool plait HINTS ${PROJECT_SOURCE_DIR}/../../build/bin REQUIRED)

@@ -12,7 +12,8 @@ target_compile_features(plait-kompute INTERFACE cxx_std_14)
 target_link_libraries(plait-kompute
   PRIVATE $<BUILD_INTERFACE:plait> $<BUILD_INTERFACE:plait_internal> ${CMAKE_DL_LIBS})
 target_precompile_headers(plait-kompute PRIVATE
-  ${PROJECT_SOURCE_DIR}/src/base/precompiled.hpp <list> <vulkan/vulkan_core.h>)
+  ${PROJECT_SOURCE_DIR}/src/base/precompiled.hpp ${PROJECT_SOURCE_DIR}/src/core/queue.hpp
+  <vulkan/vulkan_core.h>)
 
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(plait-kompute PROPERTIES LINK_DEPENDS ${exports} EXPORT_NAME kompute)

@@ -9,7 +9,8 @@ target_include_directories(plait-opencl SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR})
 target_compile_definitions(plait-opencl PRIVATE CL_TARGET_OPENCL_VERSION=300 CL_USE_DEPRECATED_OPENCL_1_1_APIS)
 target_link_libraries(plait-opencl PRIVATE plait plait_internal)
 target_precompile_headers(plait-opencl PRIVATE
-  ${PROJECT_SOURCE_DIR}/src/base/precompiled.hpp <list> <unordered_set> <CL/cl_icd.h>)
+  ${PROJECT_SOURCE_DIR}/src/base/precompiled.hpp ${PROJECT_SOURCE_DIR}/src/core/queue.hpp
+  <unordered_set> <CL/cl_icd.h>)
 
 # The loader has functions with the names of our exports, so calls to them must bind here.
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
