@@ -41,13 +41,14 @@ void WeightLines::route(Plan& plan) {
   const Extent experts = outputs.front().weights.dimensions[1].size;
   const Extent lines = batches_;
   if (!choices || choices->rows().size.value == 1 || lines.value < experts.value) return;
-  members_ = plan.scratch(Tensor::packed(Type::I32, {experts, {lines.value + 1, lines.varies}}));
+  batches_ = {experts.value + 1, experts.varies};
+  members_ = plan.scratch(Tensor::packed(Type::I32, {batches_, {lines.value + 1, lines.varies}}));
   KernelSource kernel = line_kernel(plan.target(), "weights_route.hpp");
   kernel.size("lines", lines);
+  kernel.size("experts", experts);
   kernel.reads("choices", by_line(*choices));
   kernel.writes("members", *members_);
-  plan.launch(kernel, experts.value);
-  batches_ = experts;
+  plan.launch(kernel, batches_.value);
   batch_lines_ = {pieces(lines.value, experts.value), true};
 }
 
@@ -116,10 +117,8 @@ void WeightLines::launch(Plan& plan, KernelSource& kernel, int group_rows, int g
                                        output.gate && output.gate->function == GateFunction::Gelu));
   }
   kernel.macro("OUTPUTS", fmt::to_string(fmt::join(initializers, ", ")));
-  if (members_) {
-    kernel.reads("members", *members_);
-  } else if (choices) {
-    kernel.reads("choices", by_line(*choices));
+  if (choices) {
+    members_ ? kernel.reads("members", *members_) : kernel.reads("choices", by_line(*choices));
     kernel.size("experts", outputs.front().weights.dimensions[1].size);
   }
   const int64_t shares = pieces(batch_lines(), group_lines);

@@ -40,7 +40,7 @@ struct WeightProduct {
   std::optional<Norm> norm;
   // For a mixture of experts: I32 [tokens, slots]. The weights are then [1, experts, rows, depth],
   // the input [1, tokens, slots or 1, depth] and a result [1, tokens, slots, rows]. A choice that
-  // names no expert leaves its row of the result as it was.
+  // names no expert stands for weights of zero.
   std::optional<Tensor> choices;
 };
 

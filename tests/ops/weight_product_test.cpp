@@ -171,19 +171,22 @@ TEST_P(WeightProducts, TheLargestCodesOverflowNothing) {
   }
 }
 
-TEST_P(WeightProducts, AChoiceThatNamesNoExpertLeavesItsRow) {
+TEST_P(WeightProducts, AChoiceThatNamesNoExpertGivesZeros) {
   Dice dice(0);
   HostTensor weights = random_tensor(dice, ops::Tensor::packed(Q8_0, {1, 2, 16, 32}));
-  HostTensor input = dice.filled(ops::Tensor::packed(F32, {1, 1, 1, 32}));
-  HostTensor result(F32, {1, 1, 2, 16});
-  const HostTensor untouched = result;
-  HostTensor choices(I32, {1, 2});
-  choices.set({0, 0}, -1);
-  choices.set({0, 1}, 2);
-  run({&weights, &input, &result, &choices}, [&](ops::Plan& plan) {
-    multiply_weights(plan, {input.tensor, {{weights.tensor, result.tensor}}, {}, choices.tensor});
-  });
-  EXPECT_EQ(result.bytes, untouched.bytes);
+  for (const int64_t tokens : {1, 5}) {
+    HostTensor input = dice.filled(ops::Tensor::packed(F32, {1, tokens, 1, 32}));
+    HostTensor result = dice.filled(ops::Tensor::packed(F32, {1, tokens, 3, 16}));
+    HostTensor choices(I32, {tokens, 3});
+    for_each_position({tokens, 3},
+                      [&](const Shape& at) { choices.set(at, std::array{-1, 1, 2}[at[1]]); });
+    run({&weights, &input, &result, &choices}, [&](ops::Plan& plan) {
+      multiply_weights(plan, {input.tensor, {{weights.tensor, result.tensor}}, {}, choices.tensor});
+    });
+    for_each_position(result.tensor.shape(), [&](const Shape& at) {
+      EXPECT_EQ(result.get(at) == 0, at[2] != 1) << testing::PrintToString(at);
+    });
+  }
 }
 
 PLAIT_ON_MACHINES(WeightProducts, true);

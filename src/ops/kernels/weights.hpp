@@ -39,10 +39,15 @@ class Batch {
       count = load<1>(p.members, {0, index, 0})[0];
     } else if constexpr (requires { p.choices; }) {
       plane = load<1>(p.choices, {index})[0];
-      count = plane >= 0 && plane < p.experts;
+      count = 1;
     } else {
       count = p.batch_lines;
     }
+  }
+
+  bool has_weights() const {
+    if constexpr (requires { p.experts; }) return plane >= 0 && plane < p.experts;
+    return true;
   }
 
   // Past the end, the last line repeats.
@@ -70,6 +75,12 @@ class Batch {
   Index index_;
 };
 
+void finish_without_weights(const auto& output, const auto& batch, Index first_row) {
+#pragma nounroll
+  for (Index at = thread_id(); at < batch.count * group_rows; at += threads)
+    output.template finish<1>(batch.line(at / group_rows), first_row + at % group_rows, 0, 0);
+}
+
 // Calls `multiply(output, batch, row, first member)` for each `Lines` members of this group's
 // share.
 template <int Lines>
@@ -83,10 +94,14 @@ void for_each_share(const auto& p, auto multiply) {
       return false;
     }
     const Batch batch(p, quotient(task, per_batch));
-#pragma nounroll
-    for (Index first = share * Lines; first < batch.count; first += p.shares * Lines) {
-      multiply(output, batch, modulo(task, per_batch) * group_rows, first);
+    const Index row = modulo(task, per_batch) * group_rows;
+    if (!batch.has_weights()) {
+      if (share == 0) finish_without_weights(output, batch, row);
+      return true;
     }
+#pragma nounroll
+    for (Index first = share * Lines; first < batch.count; first += p.shares * Lines)
+      multiply(output, batch, row, first);
     return true;
   };
   [&](const auto&... outputs) { (take(outputs) || ...); }(OUTPUTS);

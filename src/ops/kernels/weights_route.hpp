@@ -1,5 +1,5 @@
-// Lists for each expert the lines that chose it, in order, after their count. A group takes one
-// expert, and each of its threads a stretch of the lines.
+// Lists for each expert the lines that chose it, in order, after their count. A last list has the
+// lines that chose none. A group takes one list, and each of its threads a stretch of the lines.
 #include "tensors.hpp"
 
 SHARED int counts[threads];
@@ -10,7 +10,8 @@ void run(const Arguments& p) {
   const auto for_each_member = [&](auto visit) {
     const Index first = thread_id() * stretch;
     for (Index line = first; line < min(first + stretch, p.lines); ++line) {
-      if (load<1>(p.choices, {line})[0] == expert) visit(line);
+      const Index choice = load<1>(p.choices, {line})[0];
+      if ((choice >= 0 && choice < p.experts ? choice : p.experts) == expert) visit(line);
     }
   };
   int count = 0;
