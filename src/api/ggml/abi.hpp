@@ -70,14 +70,12 @@ struct BufferTable {
   bool (*cpy_tensor)(Buffer*, const Tensor* from, Tensor* to);
   void (*clear)(Buffer*, uint8_t value);
   Unused reset;
+  std::array<Unused, 3> batched_copies;  // Passed by value, so a ggml before 1.0 just reads less.
 };
 
+// As much of the table as this ggml has, then the buffer's type and its context.
 struct Buffer {
-  BufferTable table;
-  BufferType* type;
-  void* context;
-  size_t size;
-  Usage usage;
+  std::array<void*, sizeof(BufferTable) / sizeof(void*) + 2> words;
 };
 
 struct Event {

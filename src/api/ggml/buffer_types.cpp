@@ -12,7 +12,7 @@ namespace {
 constexpr size_t tensor_alignment = 128;
 
 Buffer& of(abi::Buffer* handle) {
-  return *static_cast<Buffer*>(handle->context);
+  return *static_cast<Buffer*>(host().context_of(handle));
 }
 
 constexpr abi::BufferTable device_table{
@@ -37,15 +37,20 @@ constexpr abi::BufferTable device_table{
             return copy_tensor(of(it).device().queue(), *from, *to, {.blocking = true});
           });
         },
-    .clear = [](abi::Buffer* it,
-                uint8_t value) { or_abort([&] { of(it).fill(of(it).base(), it->size, value); }); },
+    .clear =
+        [](abi::Buffer* it, uint8_t value) {
+          or_abort(
+              [&] { of(it).fill(of(it).base(), host().ggml_backend_buffer_get_size(it), value); });
+        },
 };
 
 struct Pinned {
   Device& device;
   std::unique_ptr<Memory> memory;
 
-  static Pinned& of(abi::Buffer* handle) { return *static_cast<Pinned*>(handle->context); }
+  static Pinned& of(abi::Buffer* handle) {
+    return *static_cast<Pinned*>(host().context_of(handle));
+  }
 };
 
 constexpr abi::BufferTable host_table{
@@ -63,7 +68,8 @@ constexpr abi::BufferTable host_table{
                      size_t size) { std::memcpy(data, tensor->data + offset, size); },
     .clear =
         [](abi::Buffer* it, uint8_t value) {
-          std::memset(Pinned::of(it).memory->host_address(), value, it->size);
+          std::memset(Pinned::of(it).memory->host_address(), value,
+                      host().ggml_backend_buffer_get_size(it));
         },
 };
 
@@ -107,7 +113,8 @@ abi::Buffer* BufferType::allocate(size_t size) {
 
 Buffer* buffer_of(const abi::Tensor& tensor) {
   abi::Buffer* handle = root_of(tensor).buffer;
-  const bool is_ours = handle != nullptr && handle->table.get_base == device_table.get_base;
+  const bool is_ours =
+      handle != nullptr && handle->words[0] == reinterpret_cast<void*>(device_table.free_buffer);
   return is_ours ? &of(handle) : nullptr;
 }
 

@@ -1,6 +1,8 @@
 #include "api/ggml/host.hpp"
 
+#include <algorithm>
 #include <cstdlib>
+#include <memory>
 
 #include <dlfcn.h>
 
@@ -10,7 +12,7 @@
 namespace plait::ggml {
 namespace {
 
-constexpr std::pair newest_tested{0, 27};
+constexpr std::pair newest_tested{1, 0};
 
 // ggml has changed its layout before without a sign.
 void refuse_if_newer(const char* version) {
@@ -24,9 +26,20 @@ void refuse_if_newer(const char* version) {
        version, newest_tested.first, newest_tested.second);
 }
 
+// The table before it has grown with no change of `api_version`.
+size_t find_buffer_context(Host& host) {
+  const std::unique_ptr<abi::Buffer, void (*)(abi::Buffer*)> probe(
+      host.ggml_backend_buffer_init(nullptr, {}, &host, 0), host.ggml_backend_buffer_free);
+  const auto* const context = std::ranges::find(probe->words, &host);
+  if (context == probe->words.end())
+    fail(ErrorKind::Unsupported, "This ggml's buffers have a layout that Plait does not know.");
+  return context - probe->words.begin();
+}
+
 Host find_host() {
   // By name, since Python opens it without making its symbols global. Null searches the program.
-  void* library = dlopen("libggml-base.so.0", RTLD_LAZY | RTLD_NOLOAD);
+  void* library = dlopen("libggml-base.so.1", RTLD_LAZY | RTLD_NOLOAD);
+  if (library == nullptr) library = dlopen("libggml-base.so.0", RTLD_LAZY | RTLD_NOLOAD);
   const auto has = [&](const char* name) { return dlsym(library, name) != nullptr; };
   if (!has("ggml_tensor_overhead")) {
     fail(ErrorKind::Unsupported,
@@ -50,6 +63,7 @@ Host find_host() {
          "A tensor of this ggml takes {} bytes, but {} in the layout that Plait knows.", bytes,
          sizeof(abi::Tensor));
   }
+  host.buffer_context_word = find_buffer_context(host);
   return host;
 }
 

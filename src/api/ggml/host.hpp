@@ -8,6 +8,9 @@ namespace plait::ggml {
 
 // X(name, result, parameters...)
 #define PLAIT_GGML_FUNCTIONS(X)                                                                \
+  X(ggml_backend_buffer_free, void, abi::Buffer*)                                              \
+  X(ggml_backend_buffer_get_size, size_t, abi::Buffer*)                                        \
+  X(ggml_backend_buffer_get_usage, abi::Usage, abi::Buffer*)                                   \
   X(ggml_backend_buffer_init, abi::Buffer*, abi::BufferType*, abi::BufferTable, void*, size_t) \
   X(ggml_blck_size, int64_t, int)                                                              \
   X(ggml_get_type_traits, const abi::TypeTraits*, int)                                         \
@@ -28,7 +31,9 @@ struct Host {
 #undef PLAIT_DECLARE_FUNCTION
 
   int api_version = 0;
+  size_t buffer_context_word = 0;
 
+  void* context_of(abi::Buffer* buffer) const { return buffer->words[buffer_context_word]; }
   std::span<abi::Tensor*> nodes_of(abi::Graph* graph) const {
     return {ggml_graph_nodes(graph), static_cast<size_t>(ggml_graph_n_nodes(graph))};
   }

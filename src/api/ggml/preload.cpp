@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <initializer_list>
 
 #include <dlfcn.h>
 #include <unistd.h>
@@ -24,8 +25,9 @@ thread_local bool is_inside = false;  // ggml checks an index against its own co
 template <typename Result, typename... Arguments>
 Result call_ggml(const char* name, Arguments... arguments) {
   static void* library = nullptr;
-  if (library == nullptr) library = dlopen("libggml.so.0", RTLD_LAZY | RTLD_NOLOAD);
-  if (library == nullptr) library = dlopen("libggml.so", RTLD_LAZY | RTLD_NOLOAD);
+  for (const char* file : {"libggml.so.1", "libggml.so.0", "libggml.so"}) {
+    if (library == nullptr) library = dlopen(file, RTLD_LAZY | RTLD_NOLOAD);
+  }
   void* function = dlsym(library != nullptr ? library : RTLD_NEXT, name);
   if (function == nullptr) {
     std::fprintf(stderr, "plait: Cannot find ggml's %s. Run the program without `plait exec`.\n",

@@ -24,8 +24,8 @@ bool is_empty(const abi::Tensor& tensor) {
 }
 
 bool is_weight(const abi::Tensor& tensor) {
-  const abi::Buffer* buffer = root_of(tensor).buffer;
-  return buffer != nullptr && buffer->usage == abi::Usage::Weights;
+  abi::Buffer* buffer = root_of(tensor).buffer;
+  return buffer != nullptr && host().ggml_backend_buffer_get_usage(buffer) == abi::Usage::Weights;
 }
 
 // No two of Plait's buffers have the same addresses, even on different devices.
