@@ -2,6 +2,7 @@
 
 #include "ops/chunked_kernel.hpp"
 #include "ops/counting.hpp"
+#include "ops/views.hpp"
 
 namespace plait::ops {
 namespace {
@@ -93,6 +94,13 @@ void convert(Plan& plan, Tensor source, Tensor destination) {
     std::rotate(moved, moved + 1, tensor->dimensions.end() - 1);
   }
   convert_blocks(plan, source, destination);
+}
+
+Tensor decoded(Plan& plan, const Tensor& tensor) {
+  if (!is_quantized(tensor.type)) return tensor;
+  const Tensor copy = plan.scratch(Tensor::packed(Type::F32, sizes_of(tensor)));
+  convert(plan, tensor, copy);
+  return copy;
 }
 
 }  // namespace plait::ops

@@ -9,4 +9,7 @@ namespace plait::ops {
 // Any quantized type is decoded, and those up to IQ4_NL are encoded.
 void convert(Plan& plan, Tensor source, Tensor destination);
 
+// The tensor itself or, if it is quantized, a scratch copy in F32.
+Tensor decoded(Plan& plan, const Tensor& tensor);
+
 }  // namespace plait::ops

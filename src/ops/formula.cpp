@@ -7,13 +7,14 @@
 namespace plait::ops {
 
 struct Formula::Term {
-  enum class Kind { Number, Element, Position, Call, Reduction };
+  enum class Kind { Number, Element, Position, Gather, Call, Reduction };
 
   Kind kind;
   float number = 0;
   Tensor tensor;  // For a position, one whose elements' indices are the values.
   std::string_view function;
   std::vector<Formula> operands;
+  std::vector<Dimension> looked_up;  // Of a gather: one for each operand.
 };
 
 Formula::Formula(Term term) : term_(std::make_shared<Term>(std::move(term))) {}
@@ -27,6 +28,16 @@ Formula Formula::position(const Tensor& shape, size_t axis) {
   Tensor counter{Type::U8, std::vector<Dimension>(shape.rank())};
   counter.dimensions[axis] = {shape.dimensions[axis].size, 1};
   return Formula(Term{.kind = Term::Kind::Position, .tensor = std::move(counter)});
+}
+
+Formula Formula::gathered(Tensor tensor, const std::vector<Lookup>& lookups) {
+  Term term{.kind = Term::Kind::Gather};
+  for (const auto& [axis, position] : lookups) {
+    term.operands.push_back(position);
+    term.looked_up.push_back(std::exchange(tensor.dimensions[axis], {}));
+  }
+  term.tensor = std::move(tensor);
+  return Formula(std::move(term));
 }
 
 Formula Formula::call(std::string_view function, std::vector<Formula> operands) {
@@ -76,6 +87,13 @@ class FormulaKernel {
         add_tensor(term.tensor);
         tensors_.back().buffer = tensors_.front().buffer;  // It is never read.
         return text = fmt::format("POSITIONS(tensor_{})", tensors_.size() - 1);
+      case Term::Kind::Gather:
+        text = fmt::format("GATHER(tensor_{}", add_tensor(term.tensor));
+        for (size_t i = 0; i < operands.size(); ++i) {
+          text += fmt::format(", LOOKUP({}, {})", looked_up_.size(), operands[i]);
+          looked_up_.push_back(term.looked_up[i]);
+        }
+        return text += ")";
       case Term::Kind::Call:
         return text = fmt::format("fn::{}({})", term.function, fmt::join(operands, ", "));
       case Term::Kind::Reduction:
@@ -127,6 +145,10 @@ class FormulaKernel {
       kernel.reads(fmt::format("tensor_{}", i), tensors_[i]);
     for (size_t i = 0; i < numbers_.size(); ++i)
       kernel.real(fmt::format("number_{}", i), numbers_[i]);
+    for (size_t i = 0; i < looked_up_.size(); ++i) {
+      kernel.size(fmt::format("lookup_size_{}", i), looked_up_[i].size);
+      kernel.size(fmt::format("lookup_stride_{}", i), looked_up_[i].stride);
+    }
   }
 
   void simplify() {
@@ -179,6 +201,7 @@ class FormulaKernel {
 
   std::vector<Tensor> tensors_;  // The result comes first.
   std::vector<float> numbers_;
+  std::vector<Dimension> looked_up_;
   std::map<const Term*, std::string> spelled_;
   std::vector<std::string> reductions_;
   std::string value_;

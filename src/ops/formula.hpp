@@ -15,6 +15,10 @@ class Formula {
 
   // The position along one dimension.
   static Formula position(const Tensor& shape, size_t axis);
+  // A tensor's element at other positions along some dimensions. They are whole numbers, and
+  // those beyond an end stand for that end.
+  struct Lookup;
+  static Formula gathered(Tensor tensor, const std::vector<Lookup>& lookups);
   // One of the functions in kernels/functions.hpp.
   static Formula call(std::string_view function, std::vector<Formula> operands);
 
@@ -34,6 +38,11 @@ class Formula {
   explicit Formula(Term term);
 
   std::shared_ptr<const Term> term_;
+};
+
+struct Formula::Lookup {
+  size_t axis;
+  Formula position;
 };
 
 // Converts as `convert` does. All tensors have one rank. For a formula that is the same throughout

@@ -37,7 +37,7 @@ void recur(Plan& plan, const Recurrence& it) {
   kernel.constant("columns", columns);
   kernel.constant("rows_per_warp", rows_per_warp);
   kernel.flag("has_one_rate", has_one_rate);
-  kernel.flag("follows_delta_rule", it.follows_delta_rule);
+  kernel.constant("rule_number", static_cast<int>(it.rule));
   kernel.size("heads", heads);
   kernel.size("rows", rows);
   kernel.size("tokens", tokens);
@@ -51,7 +51,9 @@ void recur(Plan& plan, const Recurrence& it) {
   reads("keys", it.keys, tokens, columns);
   reads("rates", it.rates, tokens, has_one_rate ? 1 : columns);
   reads("values", it.values, tokens, rows);
-  reads("strengths", it.strengths, tokens, 1);
+  using enum Recurrence::Rule;
+  if (it.rule != Gated) reads("extras", it.extras.value(), tokens, it.rule <= Delta ? 1 : columns);
+  if (it.rule == Probed) reads("probes", it.probes.value(), tokens, columns);
   expect_matrices(it.last_state, "the last state", heads, rows, columns);
   expect_matrices(it.result, "the result", heads, tokens, rows);
   kernel.writes("last_state", it.last_state);

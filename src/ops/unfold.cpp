@@ -1,5 +1,6 @@
 #include "ops/unfold.hpp"
 
+#include "ops/convert.hpp"
 #include "ops/counting.hpp"
 #include "ops/product.hpp"
 #include "ops/views.hpp"
@@ -63,7 +64,12 @@ void convolve(Plan& plan, const Tensor& input, const Tensor& filters, const Tens
   const std::vector<Extent> f = sizes_of(filters);
   const std::vector<Extent> r = sizes_of(result);
   const Extent depth = f[1] * f[2] * f[3] * f[4];
-  const Tensor matrix = repeated(reshaped(filters, std::array{f[0], depth}), 0, r[0]);
+  Tensor packed = filters;
+  if (!is_packed(filters)) {
+    packed = plan.scratch(Tensor::packed(filters.type, f));
+    convert(plan, filters, packed);
+  }
+  const Tensor matrix = repeated(reshaped(packed, std::array{f[0], depth}), 0, r[0]);
   const Tensor by_rows = reshaped(result, std::array{r[0], r[1], r[2], r[3] * r[4]});
 
   // A band of rows at a time, since the windows hold each element many times.

@@ -24,7 +24,7 @@ void unfold(Plan& plan, const Tensor& input, const Tensor& windows, const Slides
             float outside = 0);
 
 // The sum of each window's products with each filter. The input is rounded to the filters' type.
-//   filters [outputs, channels, depth, height, width], with no gaps
+//   filters [outputs, channels, depth, height, width]
 //   result  [batches, outputs, windows in depth, height and width], likewise
 void convolve(Plan& plan, const Tensor& input, const Tensor& filters, const Tensor& result,
               const Slides& slides);

@@ -25,6 +25,7 @@ TEST_P(Operations, OnElements) {
   EXPECT_LIKE_GGML(1e-6, ggml_geglu_swapped(s, s.leaf({70, 3})));
   EXPECT_LIKE_GGML(exact, ggml_swiglu_oai(s, s.leaf({9, 3}), s.leaf({9, 3}), 1.7F, 0.5F));
   EXPECT_LIKE_GGML(exact, ggml_tri(s, s.leaf({7, 7, 2}), GGML_TRI_TYPE_LOWER));
+  EXPECT_LIKE_GGML(exact, ggml_timestep_embedding(s, s.leaf({3}), 11, 1000));
 }
 
 TEST_P(Operations, OnRows) {
@@ -79,6 +80,33 @@ TEST_P(Operations, OnWindows) {
 
 TEST_P(Operations, OfStateSpaceModels) {
   EXPECT_LIKE_GGML(exact, ggml_ssm_conv(s, s.leaf({9, 20, 2}), s.leaf({4, 20})));
+  const auto tokens = [](Scene& s) { return s.leaf({64, 2, 6}); };
+  const auto states = [](Scene& s) { return s.leaf({8192, 2}); };
+  EXPECT_LIKE_GGML(exact, ggml_gated_linear_attn(s, tokens(s), tokens(s), tokens(s), tokens(s),
+                                                 states(s), 0.5F));
+  EXPECT_LIKE_GGML(exact, ggml_rwkv_wkv6(s, tokens(s), tokens(s), tokens(s), s.leaf({64, 2}),
+                                         tokens(s), states(s)));
+  EXPECT_LIKE_GGML(exact, ggml_rwkv_wkv7(s, tokens(s), tokens(s), tokens(s), tokens(s), tokens(s),
+                                         tokens(s), states(s)));
+}
+
+TEST_P(Operations, ThatResample) {
+  EXPECT_LIKE_GGML(exact, ggml_pad_reflect_1d(s, s.leaf({9, 3}), 4, 2));
+  for (const uint32_t mode :
+       {0U, 1U, 2U | GGML_SCALE_FLAG_ALIGN_CORNERS, 1U | GGML_SCALE_FLAG_ANTIALIAS})
+    EXPECT_LIKE_GGML(exact, ggml_interpolate(s, s.leaf({5, 23, 2}), 12, 7, 4, 1, mode)) << mode;
+  EXPECT_LIKE_GGML(exact, ggml_conv_transpose_1d(s, s.leaf({11, 3, 4}), s.leaf({6, 4}), 2, 0, 1));
+  EXPECT_LIKE_GGML(rounded, ggml_conv_transpose_2d_p0(s, s.leaf(GGML_TYPE_F16, {3, 2, 5, 4}),
+                                                      s.leaf({6, 7, 4}), 2));
+}
+
+TEST_P(Operations, ThatGoStepByStep) {
+  EXPECT_LIKE_GGML(exact, ggml_cumsum(s, s.leaf({301, 3})));
+  EXPECT_LIKE_GGML(exact,
+                   ggml_solve_tri(s, s.leaf({5, 5, 2}), s.leaf({11, 5, 2}), true, true, false));
+  EXPECT_LIKE_GGML(exact,
+                   ggml_get_rows_back(s, s.leaf({21, 3}), s.integers(GGML_TYPE_I32, {4, 0, 4}),
+                                      s.leaf({21, 6})));
 }
 
 }  // namespace

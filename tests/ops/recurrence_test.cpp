@@ -29,8 +29,18 @@ TEST_P(Recurrences, AStateGoesThroughItsTokensInTurn) {
     HostTensor strengths = random(tokens, 1);
     const HostTensor first = state;
     run({&state, &queries, &keys, &rates, &values, &result, &strengths}, [&](ops::Plan& plan) {
-      recur(plan, {state.tensor, state.tensor, queries.tensor, keys.tensor, rates.tensor,
-                   values.tensor, result.tensor, strengths.tensor, is_delta, 0.5F});
+      using enum ops::Recurrence::Rule;
+      recur(plan, {is_delta ? Delta : Selective,
+                   state.tensor,
+                   state.tensor,
+                   queries.tensor,
+                   keys.tensor,
+                   rates.tensor,
+                   values.tensor,
+                   result.tensor,
+                   strengths.tensor,
+                   {},
+                   0.5F});
     });
 
     for_each_position({heads, rows}, [&](const Shape& at) {

@@ -14,7 +14,8 @@ const Operation& operation_for(const abi::Tensor& node) {
     std::unordered_map<std::string_view, Operation> all;
     for (const Operations family :
          {element_operations(), row_operations(), copy_operations(), product_operations(),
-          recurrent_operations(), rotation_operations(), window_operations()}) {
+          recurrent_operations(), resampling_operations(), deepseek_operations(),
+          rotation_operations(), window_operations()}) {
       for (const Operation& operation : family) all.emplace(operation.name, operation);
     }
     return all;

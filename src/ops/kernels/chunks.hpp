@@ -36,3 +36,8 @@ void for_each_chunk(const Arguments& p, auto produce, auto consume) {
     for_each([&](int turn, Place at, int count) { consume(at, produced[turn], count); });
   }
 }
+
+void for_each_chunk(const Arguments& p, auto visit) {
+  for_each_chunk(
+      p, [](Place, int) { return 0; }, [&](Place at, int, int count) { visit(at, count); });
+}

@@ -2,6 +2,7 @@
 #include "api/ggml/operations/operations.hpp"
 #include "ops/convert.hpp"
 #include "ops/get_rows.hpp"
+#include "ops/sequential.hpp"
 #include "ops/set_rows.hpp"
 #include "ops/views.hpp"
 
@@ -153,6 +154,15 @@ void gather_rows(Node& node) {
   get_rows(node.plan(), fixed(table), arranged(node.source(1), {1, 2, 3}), fixed(node.result()));
 }
 
+void sum_gathered_rows(Node& node) {
+  const Tensor rows = node.source(0);
+  const Tensor indices = node.source(1);
+  ops::expect(indices.as_rows().planes().value == 1, Shape, "Its indices are not one row.");
+  evaluate(node.plan(), 0.0F, node.result());
+  add_rows(node.plan(), arranged(rows, {2, 3}), arranged(indices, {3}),
+           arranged(node.result(), {2, 3}));
+}
+
 void scatter_rows(Node& node) {
   node.raw_source(2);  // The destination, of which the result is a view.
   set_rows(node.plan(), with_fixed_columns(node.source(0)), arranged(node.source(1), {1, 2, 3}),
@@ -171,6 +181,7 @@ constexpr auto operations = std::to_array<Operation>({
     {"ROLL", roll},
     {"PAD", pad},
     {"GET_ROWS", gather_rows},
+    {"GET_ROWS_BACK", sum_gathered_rows},
     {"SET_ROWS", scatter_rows},
 });
 

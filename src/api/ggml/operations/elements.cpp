@@ -1,4 +1,5 @@
 // Operations on each element by itself.
+#include <cmath>
 #include <limits>
 
 #include "api/ggml/operations/operations.hpp"
@@ -125,6 +126,18 @@ void step_adamw(Node& node) {
            node.result());
 }
 
+// Cosines, then sines, of each time at falling frequencies. An odd last column is zero.
+void embed_times(Node& node) {
+  const int32_t frequencies = node.integer(0) / 2;
+  const auto half = static_cast<float>(frequencies);
+  const Formula column = Formula::position(node.result(), 3);
+  const Formula step = call("if_less", column, half, column, column - half);
+  const Formula angle = call("exp", step * -std::log(static_cast<float>(node.integer(1))) / half) *
+                        node.source(0).transposed();
+  const Formula later = call("if_less", step, half, call("sin", angle), 0.0F);
+  evaluate(node.plan(), call("if_less", column, half, call("cos", angle), later), node.result());
+}
+
 constexpr auto operations = std::to_array<Operation>({
     {"ADD", binary<"add">},
     {"ADD1", binary<"add">},
@@ -180,6 +193,7 @@ constexpr auto operations = std::to_array<Operation>({
     {"TRI", triangle},
     {"FILL", fill},
     {"ARANGE", count_up},
+    {"TIMESTEP_EMBEDDING", embed_times},
     {"ADD_ID", add_chosen_rows},
     {"SILU_BACK", silu_gradient},
     {"OPT_STEP_SGD", step_down_gradient},

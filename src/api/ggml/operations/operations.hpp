@@ -18,9 +18,11 @@ struct Operation {
 using Operations = std::span<const Operation>;
 
 Operations copy_operations();
+Operations deepseek_operations();
 Operations element_operations();
 Operations product_operations();
 Operations recurrent_operations();
+Operations resampling_operations();
 Operations rotation_operations();
 Operations row_operations();
 Operations window_operations();

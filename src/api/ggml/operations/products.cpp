@@ -2,6 +2,7 @@
 #include "api/ggml/operations/operations.hpp"
 #include "ops/attention.hpp"
 #include "ops/convert.hpp"
+#include "ops/sequential.hpp"
 #include "ops/views.hpp"
 
 namespace plait::ggml {
@@ -14,11 +15,7 @@ using enum ops::Misfit::Aspect;
 constexpr int32_t eight_bit_precision = 30;
 
 void outer_product(Node& node) {
-  Tensor weights = node.source(0);
-  if (is_quantized(weights.type)) {
-    const Tensor decoded = node.plan().scratch(Tensor::packed(ops::Type::F32, sizes_of(weights)));
-    convert(node.plan(), std::exchange(weights, decoded), decoded);
-  }
+  const Tensor weights = decoded(node.plan(), node.source(0));
   multiply_weights(node.plan(),
                    {node.source(1).transposed(), {{weights.transposed(), node.result()}}});
 }
@@ -47,6 +44,8 @@ constexpr auto operations = std::to_array<Operation>({
     {"MUL_MAT", multiply},
     {"MUL_MAT_ID", multiply},
     {"OUT_PROD", outer_product},
+    {"SOLVE_TRI",
+     +[](Node& it) { solve_triangular(it.plan(), it.source(0), it.source(1), it.result()); }},
     {"FLASH_ATTN_EXT", attend},
 });
 

@@ -2,6 +2,7 @@
 #include <numbers>
 
 #include "api/ggml/operations/operations.hpp"
+#include "ops/sequential.hpp"
 #include "ops/sort.hpp"
 #include "ops/views.hpp"
 
@@ -114,6 +115,21 @@ float row_count(const abi::Tensor& tensor) {
   return static_cast<float>(tensor.ne[1] * tensor.ne[2] * tensor.ne[3]);
 }
 
+// Floats do not tell all words apart, so their halves are compared.
+void count_equal(Node& node) {
+  const auto half = [&](size_t source, int64_t which) {
+    ops::Tensor words = node.source(source);
+    ops::expect(words.type == ops::Type::I32 && words.span() <= 1 << 24, ops::Misfit::Aspect::Type,
+                "It takes up to 2^24 elements of I32.");
+    words.type = ops::Type::U16;
+    words.offset.value += 2 * which;
+    for (ops::Dimension& it : words.dimensions) it.stride = it.stride * 2;
+    return words;
+  };
+  const Formula low = call("if_equal", half(0, 0), half(1, 0), 1.0F, 0.0F);
+  sum_all(node, call("if_equal", half(0, 1), half(1, 1), low, 0.0F), 1);
+}
+
 void cross_entropy(Node& node) {
   const Formula logits = node.value(0);
   const Formula shifted = logits - logits.row_maximum();
@@ -156,6 +172,8 @@ constexpr auto operations = std::to_array<Operation>({
      +[](Node& it) {
        evaluate(it.plan(), row_mean(it.value(0), it.raw_source(0).ne[0]), it.result());
      }},
+    {"CUMSUM", +[](Node& it) { sum_prefixes(it.plan(), it.source(0), it.result()); }},
+    {"COUNT_EQUAL", count_equal},
     {"CROSS_ENTROPY_LOSS", cross_entropy},
     {"CROSS_ENTROPY_LOSS_BACK", cross_entropy_gradient},
     {"ARGMAX", find_greatest},
