@@ -90,6 +90,19 @@ TEST_P(Operations, OfStateSpaceModels) {
                                          tokens(s), states(s)));
 }
 
+TEST_P(Operations, StoreNoRowsIfGivenNone) {
+  EXPECT_LIKE_GGML(exact,
+                   ggml_set_rows(s, s.leaf({8, 3}), s.leaf({8, 0}), s.integers(GGML_TYPE_I64, {})));
+}
+
+// Values of few bits often lie halfway between two codes.
+TEST_P(Operations, BreakTiesInQuantizingAsGgmlDoes) {
+  const auto coarse = [](Scene& s) {
+    return ggml_cast(s, ggml_scale(s, s.leaf({256, 256}), 150), GGML_TYPE_BF16);
+  };
+  EXPECT_LIKE_GGML(exact, ggml_cast(s, coarse(s), GGML_TYPE_Q4_0));
+}
+
 TEST_P(Operations, ThatResample) {
   EXPECT_LIKE_GGML(exact, ggml_pad_reflect_1d(s, s.leaf({9, 3}), 4, 2));
   for (const uint32_t mode :

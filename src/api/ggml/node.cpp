@@ -79,7 +79,7 @@ std::optional<ops::Formula> Node::formula() {
   const auto* spell = std::get_if<Operation::Spell>(&operation_for(node_).way);
   if (spell == nullptr) return std::nullopt;
   expect_real(layout_of(node_));
-  const ops::Formula value = (*spell)(*this);
+  ops::Formula value = (*spell)(*this);
   expect_all_understood();
   return value;
 }

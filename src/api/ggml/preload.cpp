@@ -70,8 +70,12 @@ abi::Device* find_device(size_t wanted, size_t& shown) {
   if (user != getpid() || (level != nullptr && std::strcmp(level, "0") == 0)) return;
   void* library = dlopen(plugin, RTLD_LAZY | RTLD_NOLOAD);
   void* count = library != nullptr ? dlsym(library, "ggml_backend_plait_graph_count") : nullptr;
-  if (count == nullptr || reinterpret_cast<uint64_t (*)()>(count)() == 0)
-    std::fputs("plait: The program used ggml, but none of its work ran on Plait.\n", stderr);
+  if (count != nullptr && reinterpret_cast<uint64_t (*)()>(count)() != 0) return;
+  std::fputs(
+      "plait: The program used ggml, but none of its work ran on Plait. Plait takes the layers "
+      "that "
+      "are meant for a GPU, as with n_gpu_layers=-1.\n",
+      stderr);
 }
 
 }  // namespace

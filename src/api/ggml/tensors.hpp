@@ -10,7 +10,7 @@ namespace plait::ggml {
 
 // The tensor that owns the memory.
 inline const abi::Tensor& root_of(const abi::Tensor& tensor) {
-  return tensor.view_src != nullptr ? *tensor.view_src : tensor;
+  return *(tensor.view_src != nullptr ? tensor.view_src : &tensor);
 }
 
 bool is_empty(const abi::Tensor& tensor);

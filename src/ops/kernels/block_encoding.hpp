@@ -45,12 +45,14 @@ inline Coded to_levels(Values values) {
 
 template <class Format>
 Coded to_codes(Values values) {
+#pragma clang fp contract(off)  // Which would break ties otherwise.
   const auto codes = [](Values rounded_up) { return cast<int>(lesser(rounded_up, Format::most)); };
   if constexpr (is_same<Format, IQ4_NL>) {
     return to_levels(values);
   } else if constexpr (is_same<Format, Q8_0>) {
-    const float scale = fold_lanes(__builtin_elementwise_abs(values), larger) / 127;
-    return {cast<int>(__builtin_elementwise_rint(values * inverse(scale))), scale};
+    const float most = fold_lanes(__builtin_elementwise_abs(values), larger);
+    return {cast<int>(__builtin_elementwise_rint(values * (most != 0 ? 127 / most : 0))),
+            most / 127};
   } else if constexpr (Format::has_minimum) {
     const float least = -fold_lanes(-values, larger);
     const float scale = (fold_lanes(values, larger) - least) / Format::most;
