@@ -55,7 +55,10 @@ ops::Tensor Translation::place(const abi::Tensor& tensor, ops::Tensor layout) {
 bool does_work(const abi::Tensor& node) {
   static constexpr std::array<std::string_view, 5> views{"NONE", "VIEW", "RESHAPE", "PERMUTE",
                                                          "TRANSPOSE"};
-  return !is_empty(node) && std::ranges::count(views, operation_of(node)) == 0;
+  const std::string_view operation = operation_of(node);
+  // Its result is a view of the whole destination.
+  if (operation == "SET_ROWS" && is_empty(*node.src[0])) return false;
+  return !is_empty(node) && std::ranges::count(views, operation) == 0;
 }
 
 bool is_formula(const abi::Tensor& node) {
