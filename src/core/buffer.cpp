@@ -7,8 +7,9 @@ namespace plait::core {
 Buffer::Buffer(uint64_t size, const StorageOptions& options)
     : storage_(std::make_shared<Storage>(size, nullptr, options)), range_{0, size} {}
 
-Buffer::Buffer(std::span<std::byte> host)
-    : storage_(std::make_shared<Storage>(host.size(), host.data())), range_{0, host.size()} {}
+Buffer::Buffer(std::span<std::byte> host, const StorageOptions& options)
+    : storage_(std::make_shared<Storage>(host.size(), host.data(), options)),
+      range_{0, host.size()} {}
 
 Buffer::Buffer(std::shared_ptr<Buffer> parent, const Range& range)
     : parent_(std::move(parent)),

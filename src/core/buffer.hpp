@@ -12,7 +12,7 @@ class Buffer {
  public:
   explicit Buffer(uint64_t size, const StorageOptions& options = {});
   // Holds what `host` holds, in place where a device can work there. Mappings point into it.
-  explicit Buffer(std::span<std::byte> host);
+  explicit Buffer(std::span<std::byte> host, const StorageOptions& options = {});
   // A part of `parent`.
   Buffer(std::shared_ptr<Buffer> parent, const Range& range);
 

@@ -12,8 +12,8 @@ namespace plait::core {
 // serializes all calls but those of `device` and `stream`.
 class Channel {
  public:
-  Channel(Device& device, uint32_t driver_queue)
-      : device_(device), stream_(device.make_stream_on(driver_queue)) {}
+  Channel(Device& device, std::unique_ptr<Stream> stream)
+      : device_(device), stream_(std::move(stream)) {}
 
   Device& device() const { return device_; }
   const std::shared_ptr<Stream>& stream() const { return stream_; }

@@ -24,6 +24,28 @@ std::vector<Job::Use> merge_uses(std::span<const Job> steps) {
   return merged;
 }
 
+// A replay brings its buffers into place only once, before it starts.
+bool moves_between_steps(std::span<const Job> steps) {
+  std::map<const Storage*, Sites> sites;
+  for (const Job& step : steps) {
+    for (const Job::Use& use : step.uses) {
+      if (sites.try_emplace(&use.buffer->storage(), use.site).first->second != use.site)
+        return true;
+    }
+  }
+  return false;
+}
+
+void copy_step(const Job& step, Job& job) {
+  if (step.code) step.code->prepare(step.launch);
+  job.code = step.code;
+  job.launch = step.launch;
+  job.output = step.output;
+  job.command = step.command;
+  job.uses = step.uses;
+  job.kept = step.kept;
+}
+
 }  // namespace
 
 // A replay that is in flight shares this, so the graph may change or go meanwhile.
@@ -43,6 +65,13 @@ void Graph::launch(const Kernel& kernel, const Grid& grid) {
 void Graph::copy(const Region& from, const Region& to, const Size3& extent) {
   Job step;
   if (volume(extent) != 0) queue_->describe_copy(step, from, to, extent);
+  append(std::move(step));
+}
+
+void Graph::fill(const std::shared_ptr<Buffer>& buffer, const Range& range, ByteView pattern) {
+  const auto kept = std::make_shared<Bytes>(pattern.begin(), pattern.end());
+  Job step{.kept = kept};
+  if (range.size != 0) queue_->describe_fill(step, buffer, range, *kept);
   append(std::move(step));
 }
 
@@ -89,9 +118,9 @@ void Graph::start_over() {
 
 std::shared_ptr<Event> Graph::run(const Order& order) {
   if (steps_.empty()) return queue_->skip(order);
-  if (runs_ < runs_before_preparing) {
-    ++runs_;
-    return run_steps(order);
+  if (runs_ < runs_before_preparing || !can_prepare_) {
+    if (++runs_ == runs_before_preparing) can_prepare_ = !moves_between_steps(steps_);
+    return queue_->options().profiles && order.wants_event ? run_as_batch(order) : run_steps(order);
   }
   if (prepared_ && Clock::now() >= next_choice_ && choose_code()) prepared_.reset();
   if (!prepared_) {
@@ -108,18 +137,18 @@ std::shared_ptr<Event> Graph::run(const Order& order) {
 std::shared_ptr<Event> Graph::run_steps(const Order& order) {
   std::shared_ptr<Event> event;
   for (const Job& step : steps_) {
-    if (step.code) step.code->prepare(step.launch);
     Queue::Jobs jobs = queue_->new_job();
-    Job& job = jobs.front();
-    job.code = step.code;
-    job.launch = step.launch;
-    job.output = step.output;
-    job.command = step.command;
-    job.uses = step.uses;
-    job.kept = step.kept;
+    copy_step(step, jobs.front());
     event = queue_->enqueue(std::move(jobs), &step == &steps_.back() ? order : Order{order.after});
   }
   return event;
+}
+
+// So that the event's times are those of all the steps.
+std::shared_ptr<Event> Graph::run_as_batch(const Order& order) {
+  Queue::Jobs jobs = queue_->new_job();
+  for (const Job& step : steps_) copy_step(step, jobs.front().sequel.emplace_back());
+  return queue_->enqueue(std::move(jobs), order);
 }
 
 // This also counts the launches towards their variants. Returns whether any has other code now.

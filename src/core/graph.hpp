@@ -19,6 +19,7 @@ class Graph {
   // These take what those of Queue take.
   void launch(const Kernel& kernel, const Grid& grid);
   void copy(const Region& from, const Region& to, const Size3& extent);
+  void fill(const std::shared_ptr<Buffer>& buffer, const Range& range, ByteView pattern);
   void write_timestamp(std::shared_ptr<Timestamp> timestamp);
   void run_native(std::shared_ptr<const NativeCommands> commands);
 
@@ -40,12 +41,14 @@ class Graph {
   void append(Job step);
   void start_over();
   std::shared_ptr<Event> run_steps(const Order& order);
+  std::shared_ptr<Event> run_as_batch(const Order& order);
   bool choose_code();
   std::shared_ptr<const Prepared> prepare() const;
 
   std::shared_ptr<Queue> queue_;
   std::vector<Job> steps_;
   unsigned runs_ = 0;
+  bool can_prepare_ = true;
   std::vector<const Code*> chosen_;  // For each step.
   Clock::time_point next_choice_;
   std::shared_ptr<const Prepared> prepared_;

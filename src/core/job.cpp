@@ -52,9 +52,15 @@ std::optional<Error> Job::check() const try {
   return backend::current_error();
 }
 
+void Job::report_times() const {
+  if (reports_time) code->report_time(timer->elapsed());
+  for (const Job& next : sequel) next.report_times();
+}
+
 void Job::clear() {
   code.reset();
   launch.bindings.clear();
+  launch.has_unbound_arguments = launch.reaches_unbound_memory = false;
   output = {};
   command.reset();
   recording = nullptr;

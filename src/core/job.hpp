@@ -42,10 +42,17 @@ struct Job {
   Tick tick = 0;
 
   Dispatch dispatch(const Code* chosen) const {
-    return {chosen, launch.grid, launch.arguments, launch.bindings, launch.dynamic_local_bytes};
+    return {chosen,
+            launch.grid,
+            launch.arguments,
+            launch.bindings,
+            launch.dynamic_local_bytes,
+            launch.reaches_unbound_memory};
   }
   void submit(Channel& channel, TimerPool& timers, bool profiles);
   std::optional<Error> check() const;
+  // Tells the kernels of a completed job how long they took, if they asked.
+  void report_times() const;
   void clear();
 };
 

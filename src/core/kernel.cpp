@@ -50,8 +50,25 @@ void Kernel::set_value(size_t index, ByteView value) {
 }
 
 void Kernel::set_buffer(size_t index, const std::shared_ptr<Buffer>& buffer) {
-  arguments_[index].buffer = buffer;
+  set_pointer(index, 0, buffer, 0);
   arguments_[index].state = buffer ? State::Bound : State::Set;
+}
+
+void Kernel::set_pointer(size_t index, uint64_t address, const std::shared_ptr<Buffer>& buffer,
+                         uint64_t offset) {
+  set_value(index, object_bytes(address));
+  arguments_[index].buffer = buffer;
+  arguments_[index].offset = offset;
+  if (address != 0) arguments_[index].state = State::Pointer;
+}
+
+void Kernel::set_reach(uint32_t key, Reach reach) {
+  reaches_.erase(key);
+  if (reach) reaches_.emplace(key, std::move(reach));
+}
+
+bool Kernel::has_all_arguments() const {
+  return std::ranges::count(arguments_, State::Unset, &Argument::state) == 0;
 }
 
 void Kernel::set_image(size_t index, const std::shared_ptr<Buffer>& texels,
@@ -100,6 +117,7 @@ void Kernel::pack(const Device& device, Launch& launch) const {
 }
 
 std::shared_ptr<Buffer> Kernel::buffer(size_t index) const {
+  if (is_pointer(index)) return arguments_[index].buffer.lock();
   if (arguments_[index].state != State::Bound) return nullptr;
   if (std::shared_ptr<Buffer> buffer = arguments_[index].buffer.lock()) return buffer;
   fail(ErrorKind::InvalidArgument,

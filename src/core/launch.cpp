@@ -41,6 +41,7 @@ void Launch::find_facts(const KernelInfo& kernel) {
   aligned_buffers = std::ranges::all_of(bindings, [](const Binding& binding) {
     return binding.offset % LaunchFacts::buffer_alignment == 0;
   });
+  if (has_unbound_arguments) small = disjoint_buffers = aligned_buffers = false;
 }
 
 uint64_t integer_argument(ByteView arguments, const Parameter& parameter) {

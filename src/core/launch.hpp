@@ -15,6 +15,8 @@ struct Launch {
   Bytes arguments;
   std::vector<Binding> bindings;
   uint64_t dynamic_local_bytes = 0;
+  bool has_unbound_arguments = false;   // Pointers into memory of unknown extent.
+  bool reaches_unbound_memory = false;  // By those, or by pointers that it loads.
 
   // As in LaunchFacts. `find_facts` derives them from the above.
   bool small = false;

@@ -17,7 +17,10 @@ constexpr unsigned launches_before_pause = 2;
 }  // namespace
 
 Queue::Queue(Private, Device& device, const QueueOptions& options)
-    : options_(options), timers_(device), channel_(device, options.driver_queue) {}
+    : options_(options),
+      timers_(device),
+      channel_(device, options.units ? device.make_stream_within(*options.units)
+                                     : device.make_stream_on(options.driver_queue)) {}
 
 Queue::Jobs Queue::new_job() {
   Jobs jobs;

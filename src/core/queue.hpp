@@ -13,7 +13,8 @@ struct QueueOptions {
   bool profiles = false;
   // A command that is held does not hold up later ones, unless it is a barrier.
   bool out_of_order = false;
-  uint32_t driver_queue = 0;  // As Device::make_stream_on takes it.
+  uint32_t driver_queue = 0;   // As Device::make_stream_on takes it.
+  std::optional<Units> units;  // If it is to use only some of the device.
 };
 
 // How one command is to be enqueued.
@@ -31,6 +32,7 @@ struct Region {
   uint64_t offset = 0;
   uint64_t row_pitch = 0;  // The pitches matter only where there are several rows or slices.
   uint64_t slice_pitch = 0;
+  bool is_by_address = false;  // It must be the copy of the buffer that pointers point into.
 };
 
 // The bytes from the first to the last that a copy of `extent` touches.
@@ -96,13 +98,17 @@ class Queue : public std::enable_shared_from_this<Queue> {
 
   Jobs new_job();
   const Storage::Replica& use(Job& job, const std::shared_ptr<Buffer>& buffer, const Range& range,
-                              Access access);
+                              Access access, bool is_by_address = false);
   void use_on_host(Job& job, const std::shared_ptr<Buffer>& buffer, const Range& range,
                    Access access);
   Place place(Job& job, const Region& region, const Size3& extent, Access access);
+  void bind_buffer(Job& job, const Kernel& kernel, uint32_t index);
+  void use_reachable(Job& job, const Kernel& kernel);
   void bind_arguments(Job& job, const Kernel& kernel);
   void describe_launch(Job& job, const Kernel& kernel, const Grid& grid);
   void describe_copy(Job& job, const Region& from, const Region& to, const Size3& extent);
+  void describe_fill(Job& job, const std::shared_ptr<Buffer>& buffer, const Range& range,
+                     ByteView lasting_pattern);
   const Printer& printer();
   std::shared_ptr<Event> enqueue(Jobs jobs, const Order& order);
 

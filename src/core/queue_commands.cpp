@@ -57,9 +57,11 @@ Range bounds(const Region& region, const Size3& extent) {
 }
 
 const Storage::Replica& Queue::use(Job& job, const std::shared_ptr<Buffer>& buffer,
-                                   const Range& range, Access access) {
-  const Storage::Replica& replica =
-      *retry_after(reclaim_memory, [&] { return &buffer->storage().replica_on(device()); });
+                                   const Range& range, Access access, bool is_by_address) {
+  Storage& storage = buffer->storage();
+  const Storage::Replica& replica = *retry_after(reclaim_memory, [&] {
+    return is_by_address ? &storage.addressed_replica_on(device()) : &storage.replica_on(device());
+  });
   job.uses.push_back({buffer, replica.site, in_storage(*buffer, range), access});
   return replica;
 }
@@ -76,6 +78,34 @@ const Printer& Queue::printer() {
   return *printer_;
 }
 
+void Queue::bind_buffer(Job& job, const Kernel& kernel, uint32_t index) {
+  const std::shared_ptr<Buffer> buffer = kernel.buffer(index);
+  if (!buffer) {
+    job.launch.has_unbound_arguments |= kernel.is_pointer(index);
+    return;
+  }
+  const KernelInfo& info = job.code->kernel();
+  // A pointer that the kernel loads may lead back here, and be written through.
+  const bool is_by_address =
+      info.uses_addresses && buffer->storage().options().sharing != Sharing::None;
+  const bool may_write = info.parameters[index].may_write || is_by_address;
+  const Storage::Replica& replica =
+      use(job, buffer, {0, buffer->size()}, may_write ? Access::ReadWrite : Access::Read,
+          is_by_address);
+  // The size is the whole buffer's, since the kernel may index backwards.
+  job.launch.bindings.push_back({index, replica.memory.get(),
+                                 buffer->range().offset + kernel.offset_in_buffer(index),
+                                 buffer->size()});
+}
+
+void Queue::use_reachable(Job& job, const Kernel& kernel) {
+  std::vector<std::shared_ptr<Buffer>> buffers;
+  for (const auto& [key, reach] : kernel.reaches()) reach(buffers);
+  for (const std::shared_ptr<Buffer>& buffer : buffers) {
+    use(job, buffer, {0, buffer->size()}, Access::ReadWrite, true);
+  }
+}
+
 void Queue::bind_arguments(Job& job, const Kernel& kernel) {
   const std::vector<Parameter>& parameters = job.code->kernel().parameters;
   for (uint32_t index = 0; index < parameters.size(); ++index) {
@@ -85,12 +115,13 @@ void Queue::bind_arguments(Job& job, const Kernel& kernel) {
       job.launch.bindings.push_back(job.output.printer->binding(index));
     } else if (parameters[index].role != ParameterRole::User) {
       describe_buffer(job.launch, parameters[index], kernel);
-    } else if (const std::shared_ptr<Buffer> buffer = kernel.buffer(index)) {
-      const Access access = parameters[index].may_write ? Access::ReadWrite : Access::Read;
-      Memory* memory = use(job, buffer, {0, buffer->size()}, access).memory.get();
-      job.launch.bindings.push_back({index, memory, buffer->range().offset, buffer->size()});
+    } else if (parameters[index].kind == ParameterKind::Buffer) {
+      bind_buffer(job, kernel, index);
     }
   }
+  const bool follows_pointers = job.code->kernel().uses_addresses && !kernel.reaches().empty();
+  if (follows_pointers) use_reachable(job, kernel);
+  job.launch.reaches_unbound_memory = follows_pointers || job.launch.has_unbound_arguments;
 }
 
 void Queue::describe_launch(Job& job, const Kernel& kernel, const Grid& grid) {
@@ -112,7 +143,8 @@ std::shared_ptr<Event> Queue::launch(const Kernel& kernel, const Grid& grid, con
 Place Queue::place(Job& job, const Region& region, const Size3& extent, Access access) {
   Place place{.row_pitch = region.row_pitch, .slice_pitch = region.slice_pitch};
   if (region.buffer) {
-    place.memory = use(job, region.buffer, bounds(region, extent), access).memory.get();
+    place.memory =
+        use(job, region.buffer, bounds(region, extent), access, region.is_by_address).memory.get();
     place.offset = region.buffer->range().offset + region.offset;
   } else {
     place.host = region.host + region.offset;
@@ -136,14 +168,19 @@ std::shared_ptr<Event> Queue::copy(const Region& from, const Region& to, const S
   return enqueue(std::move(jobs), order);
 }
 
+void Queue::describe_fill(Job& job, const std::shared_ptr<Buffer>& buffer, const Range& range,
+                          ByteView lasting_pattern) {
+  job.command = Fill{use(job, buffer, range, Access::Overwrite).memory.get(),
+                     in_storage(*buffer, range).offset, range.size, lasting_pattern};
+}
+
 std::shared_ptr<Event> Queue::fill(const std::shared_ptr<Buffer>& buffer, const Range& range,
                                    ByteView pattern, const Order& order) {
   if (range.size == 0) return skip(order);
   Jobs jobs = new_job();
   Job& job = jobs.front();
   job.pattern.assign(pattern.begin(), pattern.end());
-  job.command = Fill{use(job, buffer, range, Access::Overwrite).memory.get(),
-                     in_storage(*buffer, range).offset, range.size, job.pattern};
+  describe_fill(job, buffer, range, job.pattern);
   return enqueue(std::move(jobs), order);
 }
 

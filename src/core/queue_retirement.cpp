@@ -74,7 +74,7 @@ void Queue::retire_front(const Error* failure) {
         verdict->what());
     failure = &*verdict;
   }
-  if (job.reports_time && failure == nullptr) job.code->report_time(job.timer->elapsed());
+  if (failure == nullptr) job.report_times();
   if (job.event) {
     QueueList none;  // Nothing is held back by a submitted event.
     if (failure != nullptr) {

@@ -7,14 +7,23 @@ namespace plait::core {
 
 Storage::Storage(uint64_t size, std::byte* host, const StorageOptions& options)
     : size_(size), options_(options), host_(host) {
-  if (host != nullptr) residency_.emplace(size, host_site);
+  if (host != nullptr || options.sharing >= Sharing::Coarse) residency_.emplace(size, host_site);
 }
 
 const Storage::Replica& Storage::replica_on(Device& device) {
   const Replica* first = first_replica_.load(std::memory_order_acquire);
   if (first != nullptr && first->device == &device) return *first;
+  if (options_.sharing == Sharing::Fine) return addressed_replica_on(device);
   const std::scoped_lock lock(mutex_);
   return replica_on_locked(device);
+}
+
+const Storage::Replica& Storage::addressed_replica_on(Device& device) {
+  if (options_.sharing < Sharing::Coarse) return replica_on(device);
+  const std::scoped_lock lock(mutex_);
+  const auto found = std::ranges::find(borrowed_, &device, &Replica::device);
+  if (found != borrowed_.end()) return *found;
+  return borrowed_.emplace_back(Replica{&device, device.borrow({host_, size_}), host_site});
 }
 
 const Storage::Replica& Storage::replica_on_locked(Device& device) {
@@ -23,7 +32,8 @@ const Storage::Replica& Storage::replica_on_locked(Device& device) {
 }
 
 std::byte* Storage::host_address(Device& allocator) {
-  if (allocator.info().shares_host_memory) replica_on(allocator);
+  if (allocator.info().shares_host_memory && options_.sharing < Sharing::Coarse)
+    replica_on(allocator);
   const std::scoped_lock lock(mutex_);
   ensure_host_copy(allocator);
   return host_;

@@ -16,10 +16,20 @@ enum class Access {
   Overwrite,  // Every byte is written, so the old contents need not be fetched.
 };
 
+// How a program can hold pointers into a storage.
+enum class Sharing {
+  None,
+  PerDevice,  // Into each device's own copy.
+  Coarse,     // Into the host's copy. A kernel that cannot tell may be given its device's copy.
+  Fine,       // Into the host's copy, which is the only one.
+};
+
 struct StorageOptions {
   MemoryKind kind = MemoryKind::Device;
   std::optional<ImageShape> image;  // Shaders bind it as this, and commands copy it only whole.
   bool starts_zeroed = false;       // This costs nothing if the first command overwrites it all.
+  // If it has pointers into the host's copy, `host_address` is called before any command.
+  Sharing sharing = Sharing::None;
 };
 
 // The bytes of a buffer and its sub-buffers: a copy on each device that has used them, one on the
@@ -42,8 +52,10 @@ class Storage {
 
   const StorageOptions& options() const { return options_; }
 
-  // These two allocate at their first call. What they return lasts as long as the storage.
+  // These three allocate at their first call. What they return lasts as long as the storage.
   const Replica& replica_on(Device& device);
+  // The one that the program's pointers point into.
+  const Replica& addressed_replica_on(Device& device);
   std::byte* host_address(Device& allocator);
 
   bool has_replica_on(const Device& device);
@@ -76,6 +88,7 @@ class Storage {
   std::byte* host_;
   Replica staging_;  // The host's copy, if it is neither the user's nor a device's.
   std::list<Replica> replicas_;
+  std::list<Replica> borrowed_;         // The host's copy, as devices see it in place.
   std::optional<Residency> residency_;  // Empty while the contents are undefined.
   std::vector<Move> moves_;
 };

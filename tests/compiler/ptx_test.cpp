@@ -53,6 +53,13 @@ TEST(Ptx, FactsNarrowIndicesAndMarkReadOnlyLoads) {
             HasSubstr(".reqntid 64, 2, 1"), Not(HasSubstr("%ntid"))));
 }
 
+TEST(Ptx, ALoadedPointerMayLeadIntoAReadOnlyBuffer) {
+  EXPECT_THAT(ptx("typedef struct { global int* to; int value; } Node;"
+                  "kernel void k(global Node* a) { *a->to = 1; *a[1].to = a->value; }",
+                  {.disjoint_buffers = true}),
+              Not(HasSubstr("ld.global.nc")));
+}
+
 TEST(Ptx, AlignedBuffersJoinNeighbouringLoads) {
   const std::string sum = R"(
     kernel void sum(global const float* in, global float* out) {

@@ -23,6 +23,7 @@ struct StagedMemory : Memory {
 
   uint64_t size() const override { return inner->size(); }
   std::byte* host_address() const override { return is_visible ? inner->host_address() : nullptr; }
+  uint64_t address() const override { return inner->address(); }
 
   std::unique_ptr<Memory> inner;
   bool is_visible;
@@ -184,6 +185,10 @@ std::unique_ptr<Memory> StagedDevice::allocate(uint64_t size, MemoryKind kind) {
 std::unique_ptr<Memory> StagedDevice::adopt(std::span<std::byte> host) {
   std::unique_ptr<Memory> adopted = info_.shares_host_memory ? cpu_.adopt(host) : nullptr;
   return adopted ? std::make_unique<StagedMemory>(std::move(adopted), true, nullptr) : nullptr;
+}
+
+std::unique_ptr<Memory> StagedDevice::borrow(std::span<std::byte> host) {
+  return std::make_unique<StagedMemory>(cpu_.borrow(host), true, nullptr);
 }
 
 std::unique_ptr<Code> StagedDevice::load(const Module& module, size_t kernel,

@@ -44,6 +44,7 @@ class StagedDevice : public Device {
   const DeviceInfo& info() const override { return info_; }
   std::unique_ptr<Memory> allocate(uint64_t size, MemoryKind kind) override;
   std::unique_ptr<Memory> adopt(std::span<std::byte> host) override;
+  std::unique_ptr<Memory> borrow(std::span<std::byte> host) override;
   std::unique_ptr<Code> load(const Module& module, size_t kernel,
                              const LaunchFacts& facts) override;
   std::unique_ptr<Stream> make_stream() override;

@@ -2,6 +2,7 @@
 #pragma once
 
 #define CL_TARGET_OPENCL_VERSION 300
+#define CL_ENABLE_BETA_EXTENSIONS
 #define CL_USE_DEPRECATED_OPENCL_1_1_APIS
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #define CL_USE_DEPRECATED_OPENCL_2_2_APIS
@@ -23,6 +24,13 @@ namespace plait::test {
 // Of the driver that was built beside this program.
 cl_platform_id platform();
 std::vector<cl_device_id> all_devices();
+
+template <typename Function>
+Function extension(const char* name) {
+  void* address = clGetExtensionFunctionAddressForPlatform(platform(), name);
+  if (address == nullptr) throw std::runtime_error(std::string("There is no function ") + name);
+  return reinterpret_cast<Function>(address);
+}
 
 // The answer to a clGet*Info call with these leading arguments.
 template <typename T>

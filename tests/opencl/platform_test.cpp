@@ -159,7 +159,6 @@ TEST_P(PlatformTest, AbsentFeaturesAnswerAsTheSpecificationSays) {
   EXPECT_THAT(last_message,
               HasSubstr("clCreatePipe failed with -59: Plait does not support pipes."));
   EXPECT_EQ(refusal(clCreateProgramWithIL, context, "x", 1), CL_INVALID_OPERATION);
-  EXPECT_EQ(clSVMAlloc(context, CL_MEM_READ_WRITE, 4, 0), nullptr);
   EXPECT_EQ(clGetPipeInfo(make_buffer({1}), 0, 0, nullptr, nullptr), CL_INVALID_MEM_OBJECT);
 }
 

@@ -17,20 +17,6 @@ struct Absent {
 template <CallName Feature, cl_int Code = CL_INVALID_OPERATION>
 constexpr Absent<Feature, Code> absent;
 
-void add_shared_virtual_memory(cl_icd_dispatch& table) {
-  constexpr auto svm = absent<"shared virtual memory">;
-  table.clSVMAlloc = [](cl_context, cl_svm_mem_flags, size_t, cl_uint) -> void* { return nullptr; };
-  table.clSVMFree = [](cl_context, void*) {};
-  PLAIT_ENTRY(clEnqueueSVMFree, svm);
-  PLAIT_ENTRY(clEnqueueSVMMemcpy, svm);
-  PLAIT_ENTRY(clEnqueueSVMMemFill, svm);
-  PLAIT_ENTRY(clEnqueueSVMMap, svm);
-  PLAIT_ENTRY(clEnqueueSVMUnmap, svm);
-  PLAIT_ENTRY(clEnqueueSVMMigrateMem, svm);
-  PLAIT_ENTRY(clSetKernelArgSVMPointer, svm);
-  PLAIT_ENTRY(clSetKernelExecInfo, svm);
-}
-
 void add_other_optional_features(cl_icd_dispatch& table) {
   PLAIT_ENTRY(clCreateProgramWithIL, absent<"intermediate languages">);
   PLAIT_ENTRY(clSetProgramSpecializationConstant, absent<"intermediate languages">);
@@ -88,7 +74,6 @@ void add_direct3d_sharing(cl_icd_dispatch& table) {
 }  // namespace
 
 void add_absent_entries(cl_icd_dispatch& table) {
-  add_shared_virtual_memory(table);
   add_other_optional_features(table);
   add_graphics_sharing(table);
   add_direct3d_sharing(table);

@@ -1,18 +1,34 @@
 #include "api/opencl/entry.hpp"
 #include "api/opencl/info.hpp"
 #include "api/opencl/memory.hpp"
+#include "api/opencl/newer_names.hpp"
 
 namespace plait::opencl {
 namespace {
 
-cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size, void* host_pointer) {
+std::unique_ptr<_cl_mem> make_buffer(cl_context context, cl_mem_flags flags, size_t size,
+                                     void* host_pointer, core::Sharing sharing) {
   const uint64_t limit = largest_allocation(checked(context));
   check_flags(flags);
   require(size != 0 && size <= limit, CL_INVALID_BUFFER_SIZE,
           "A buffer's size must be from 1 to {} bytes, but is {}.", limit, size);
   check_host_pointer(flags, host_pointer);
-  return make_memory(context, flags, {.host = static_cast<std::byte*>(host_pointer)}, {size, 1, 1})
-      .release();
+  return make_memory(context, flags, {.host = static_cast<std::byte*>(host_pointer)}, {size, 1, 1},
+                     sharing);
+}
+
+cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size, void* host_pointer) {
+  return make_buffer(context, flags, size, host_pointer, core::Sharing::None).release();
+}
+
+// A device's copy of a buffer never moves, so all it takes is to make them now.
+void fix_addresses(_cl_mem& buffer) {
+  for (cl_device_id device : buffer.context->devices) {
+    const Memory& memory = *buffer.core->storage().addressed_replica_on(device->core).memory;
+    const uint64_t address = memory.address() + buffer.core->range().offset;
+    buffer.addresses.push_back(address);
+    buffer.context->buffer_addresses.add({address, buffer.core});
+  }
 }
 
 std::shared_ptr<const ops::Tensor> read_tensor(const cl_tensor_desc_exp* desc,
@@ -26,7 +42,12 @@ cl_mem create_buffer_with_properties(cl_context context, const cl_mem_properties
                                      cl_mem_flags flags, size_t size, void* host_pointer) {
   checked(context);
   std::shared_ptr<const ops::Tensor> tensor;
+  bool has_addresses = false;
   std::vector copy = read_properties(properties, CL_INVALID_PROPERTY, [&](auto name, auto value) {
+    if (name == CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT) {
+      has_addresses = value != CL_FALSE;
+      return;
+    }
     require(name == CL_MEM_TENSOR_EXP, CL_INVALID_PROPERTY,
             "The buffer property {:#x} is not supported.", name);
     tensor = read_tensor(reinterpret_cast<const cl_tensor_desc_exp*>(value), CL_INVALID_PROPERTY);
@@ -37,10 +58,13 @@ cl_mem create_buffer_with_properties(cl_context context, const cl_mem_properties
     require(size >= needed, CL_INVALID_BUFFER_SIZE,
             "The tensor takes {} bytes, but the buffer's size is {}.", needed, size);
   }
-  cl_mem buffer = create_buffer(context, flags, size, host_pointer);
+  std::unique_ptr<_cl_mem> buffer =
+      make_buffer(context, flags, size, host_pointer,
+                  has_addresses ? core::Sharing::PerDevice : core::Sharing::None);
+  if (has_addresses) fix_addresses(*buffer);
   buffer->properties = std::move(copy);
   buffer->tensor = std::move(tensor);
-  return buffer;
+  return buffer.release();
 }
 
 cl_mem create_sub_buffer(cl_mem parent, cl_mem_flags flags, cl_buffer_create_type type,

@@ -18,10 +18,14 @@ constexpr cl_command_queue_properties supported_queue_flags =
 
 // In texels, the same on every device.
 constexpr size_t longest_image_side = 32768;
-constexpr size_t longest_volume_side = 8192;
+constexpr size_t longest_volume_side = 2048;
 constexpr size_t longest_image_buffer = size_t{1} << 28;
-constexpr size_t most_image_layers = 8192;
+constexpr size_t most_image_layers = 2048;
 constexpr cl_uint most_image_arguments = 128;
+
+cl_device_svm_capabilities svm_capabilities(const DeviceInfo& device);
+// `kind` is the query for one kind of unified shared memory.
+cl_bitfield unified_memory_capabilities(const DeviceInfo& device, cl_device_info kind);
 
 // Those that every device has.
 std::vector<cl_name_version> platform_extensions();

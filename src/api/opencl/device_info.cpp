@@ -130,7 +130,6 @@ void answer_absent(const DeviceInfo& device, cl_device_info name, const Reply& r
     case CL_DEVICE_PARENT_DEVICE:
       return reply.value<cl_device_id>(nullptr);
     case CL_DEVICE_HALF_FP_CONFIG:
-    case CL_DEVICE_SVM_CAPABILITIES:
     case CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES:
     case CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES:
     case CL_DEVICE_PARTITION_AFFINITY_DOMAIN:
@@ -263,6 +262,14 @@ void answer_memory(const DeviceInfo& device, cl_device_info name, const Reply& r
       return reply.value<cl_bool>(device.corrects_memory_errors);
     case CL_DEVICE_HOST_UNIFIED_MEMORY:
       return reply.value<cl_bool>(device.shares_host_memory);
+    case CL_DEVICE_SVM_CAPABILITIES:
+      return reply.value<cl_bitfield>(svm_capabilities(device));
+    case CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL:
+    case CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL:
+    case CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL:
+    case CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL:
+    case CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL:
+      return reply.value<cl_bitfield>(unified_memory_capabilities(device, name));
     case CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT:  // Zero stands for the natural one.
     case CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT:
     case CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT:

@@ -62,6 +62,7 @@ void Enqueue::run(cl_command_type type, const Transfer& transfer, cl_bool blocki
 }
 
 void Enqueue::run(cl_command_type type, const Filling& filling) const {
+  filling.check_reach(queue().device());
   done(type, queue().fill(filling.buffer, filling.range, filling.pattern, order()));
 }
 

@@ -22,7 +22,8 @@ void transfer_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, si
   require_host_access(checked_buffer(call.context(), buffer), DeviceAccess);
   const Size3 extent{size, 1, 1};
   const Region inside = in_buffer(*buffer, {.offset = offset}, extent);
-  call.run(Type, between<DeviceAccess>(inside, on_host(pointer), extent), blocking);
+  call.run(Type, between<DeviceAccess>(inside, at_pointer(call.context(), pointer, extent), extent),
+           blocking);
 }
 
 template <Access DeviceAccess, cl_command_type Type>
@@ -37,7 +38,8 @@ void transfer_rectangle(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
   const Region inside = in_buffer(
       *buffer, rectangle(buffer_origin, extent, buffer_row_pitch, buffer_slice_pitch), extent);
   const Region outside =
-      on_host(pointer, rectangle(host_origin, extent, host_row_pitch, host_slice_pitch));
+      at_pointer(call.context(), pointer, extent,
+                 rectangle(host_origin, extent, host_row_pitch, host_slice_pitch));
   call.run(Type, between<DeviceAccess>(inside, outside, extent), blocking);
 }
 
@@ -50,6 +52,21 @@ void transfer_image(cl_command_queue queue, cl_mem image, cl_bool blocking, cons
   const auto [inside, extent] = in_image(*image, origin, region);
   const Region outside = beside_image(*image, extent, pointer, row_pitch, slice_pitch);
   call.run(Type, between<DeviceAccess>(inside, outside, extent), blocking);
+}
+
+template <cl_command_type Type>
+void enqueue_copy_memory(cl_command_queue queue, cl_bool blocking, void* destination,
+                         const void* source, size_t size, cl_uint wait_count,
+                         const cl_event* wait_list, cl_event* event) {
+  const Enqueue call(queue, wait_count, wait_list, event);
+  call.run(Type, copy_memory(call.context(), destination, source, size), blocking);
+}
+
+void enqueue_set_memory(cl_command_queue queue, void* pointer, cl_int value, size_t size,
+                        cl_uint wait_count, const cl_event* wait_list, cl_event* event) {
+  const auto byte = static_cast<std::byte>(value);
+  enqueued<fill_memory, CL_COMMAND_MEMFILL_INTEL>(queue, pointer, &byte, 1, size, wait_count,
+                                                  wait_list, event);
 }
 
 }  // namespace
@@ -72,6 +89,14 @@ void add_enqueue_copy_entries(cl_icd_dispatch& table) {
               enqueued<copy_buffer_to_image, CL_COMMAND_COPY_BUFFER_TO_IMAGE>);
   PLAIT_ENTRY(clEnqueueFillBuffer, enqueued<fill_buffer, CL_COMMAND_FILL_BUFFER>);
   PLAIT_ENTRY(clEnqueueFillImage, enqueued<fill_image, CL_COMMAND_FILL_IMAGE>);
+  PLAIT_ENTRY(clEnqueueSVMMemcpy, enqueue_copy_memory<CL_COMMAND_SVM_MEMCPY>);
+  PLAIT_ENTRY(clEnqueueSVMMemFill, enqueued<fill_memory, CL_COMMAND_SVM_MEMFILL>);
+}
+
+void add_enqueue_copy_extensions(ExtensionTable& table) {
+  PLAIT_EXTENSION(clEnqueueMemcpyINTEL, enqueue_copy_memory<CL_COMMAND_MEMCPY_INTEL>);
+  PLAIT_EXTENSION(clEnqueueMemFillINTEL, enqueued<fill_memory, CL_COMMAND_MEMFILL_INTEL>);
+  PLAIT_EXTENSION(clEnqueueMemsetINTEL, enqueue_set_memory);
 }
 
 }  // namespace plait::opencl

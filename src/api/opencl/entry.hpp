@@ -81,16 +81,36 @@ void install(Result(CL_API_CALL*& slot)(Args...)) {
 #define PLAIT_ENTRY(name, ...) install<#name, __VA_ARGS__>(table.name)
 
 // The functions that programs look up by name.
-struct ExtensionTable {
-  clCreateProgramWithDefinedBuiltInKernelsEXP_fn clCreateProgramWithDefinedBuiltInKernelsEXP;
-};
+using ExtensionTable = std::map<std::string_view, void*>;
 
-void add_defined_kernel_entries(ExtensionTable& table);
+// Its type follows from the function's.
+template <CallName Name, auto Function, typename Result, typename... Args>
+void* extension_entry(Result (* /*function*/)(Args...)) {
+  if constexpr (std::is_void_v<Result>) {
+    return reinterpret_cast<void*>(call_for_code<Name, Function, Args...>);
+  } else if constexpr ((std::is_same_v<Args, cl_int&> || ...)) {
+    return reinterpret_cast<void*>(
+        call_for_result<Name, Function, Result,
+                        std::conditional_t<std::is_reference_v<Args>, cl_int*, Args>...>);
+  } else {
+    return reinterpret_cast<void*>(call_for_result<Name, Function, Result, Args..., cl_int*>);
+  }
+}
+
+#define PLAIT_EXTENSION(name, ...) table[#name] = extension_entry<#name, __VA_ARGS__>(__VA_ARGS__)
+
+void add_defined_kernel_extensions(ExtensionTable& table);
+void add_shared_memory_extensions(ExtensionTable& table);
+void add_kernel_argument_extensions(ExtensionTable& table);
+void add_enqueue_copy_extensions(ExtensionTable& table);
+void add_enqueue_map_extensions(ExtensionTable& table);
+
 void add_platform_entries(cl_icd_dispatch& table);
 void add_device_entries(cl_icd_dispatch& table);
 void add_device_info_entries(cl_icd_dispatch& table);
 void add_context_entries(cl_icd_dispatch& table);
 void add_queue_entries(cl_icd_dispatch& table);
+void add_shared_memory_entries(cl_icd_dispatch& table);
 void add_memory_entries(cl_icd_dispatch& table);
 void add_buffer_entries(cl_icd_dispatch& table);
 void add_image_entries(cl_icd_dispatch& table);
@@ -98,6 +118,7 @@ void add_sampler_entries(cl_icd_dispatch& table);
 void add_program_entries(cl_icd_dispatch& table);
 void add_program_build_entries(cl_icd_dispatch& table);
 void add_kernel_entries(cl_icd_dispatch& table);
+void add_kernel_argument_entries(cl_icd_dispatch& table);
 void add_event_entries(cl_icd_dispatch& table);
 void add_enqueue_entries(cl_icd_dispatch& table);
 void add_enqueue_copy_entries(cl_icd_dispatch& table);

@@ -4,17 +4,21 @@
 namespace plait::opencl {
 namespace {
 
-void* CL_API_CALL find_function(const char* name) {
-  if (name == nullptr) return nullptr;
-  const std::string_view wanted = name;
-  if (wanted == "clIcdGetPlatformIDsKHR") return reinterpret_cast<void*>(clIcdGetPlatformIDsKHR);
-  if (wanted == "clGetPlatformInfo") return reinterpret_cast<void*>(clGetPlatformInfo);
-  ExtensionTable table{};
-  add_defined_kernel_entries(table);
-  if (wanted == "clCreateProgramWithDefinedBuiltInKernelsEXP") {
-    return reinterpret_cast<void*>(table.clCreateProgramWithDefinedBuiltInKernelsEXP);
+ExtensionTable make_extension_table() {
+  ExtensionTable table{{"clIcdGetPlatformIDsKHR", reinterpret_cast<void*>(clIcdGetPlatformIDsKHR)},
+                       {"clGetPlatformInfo", reinterpret_cast<void*>(clGetPlatformInfo)}};
+  for (const auto add_extensions :
+       {add_defined_kernel_extensions, add_shared_memory_extensions, add_kernel_argument_extensions,
+        add_enqueue_copy_extensions, add_enqueue_map_extensions}) {
+    add_extensions(table);
   }
-  return nullptr;
+  return table;
+}
+
+void* CL_API_CALL find_function(const char* name) {
+  // Never destroyed: users' static destructors may need it.
+  static const auto& table = *new ExtensionTable(make_extension_table());
+  return name != nullptr && table.contains(name) ? table.at(name) : nullptr;
 }
 
 void* CL_API_CALL find_platform_function(cl_platform_id platform, const char* name) {
@@ -26,10 +30,12 @@ cl_icd_dispatch make_dispatch_table() {
   table.clGetExtensionFunctionAddress = find_function;
   table.clGetExtensionFunctionAddressForPlatform = find_platform_function;
   for (const auto add_entries :
-       {add_platform_entries, add_device_entries, add_device_info_entries, add_context_entries,
-        add_queue_entries, add_memory_entries, add_buffer_entries, add_image_entries,
-        add_sampler_entries, add_program_entries, add_program_build_entries, add_kernel_entries,
-        add_event_entries, add_enqueue_entries, add_enqueue_copy_entries, add_enqueue_map_entries,
+       {add_platform_entries,       add_device_entries,          add_device_info_entries,
+        add_context_entries,        add_queue_entries,           add_memory_entries,
+        add_shared_memory_entries,  add_buffer_entries,          add_image_entries,
+        add_sampler_entries,        add_program_entries,         add_program_build_entries,
+        add_kernel_entries,         add_kernel_argument_entries, add_event_entries,
+        add_enqueue_entries,        add_enqueue_copy_entries,    add_enqueue_map_entries,
         add_enqueue_kernel_entries, add_absent_entries}) {
     add_entries(table);
   }

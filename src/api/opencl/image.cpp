@@ -183,6 +183,8 @@ cl_mem make_image(cl_context context, cl_mem_flags flags, const cl_image_format*
           largest_allocation(*context));
   std::unique_ptr<_cl_mem> memory = is_view ? make_image_view(context, flags, image, *desc)
                                             : make_memory(context, flags, host, extent_of(image));
+  require(memory->core->range().offset % image.texel_bytes == 0, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
+          "The image's memory does not start at a multiple of {} bytes.", image.texel_bytes);
   memory->image = image;
   return memory.release();
 }

@@ -158,7 +158,6 @@ void add_kernel_entries(cl_icd_dispatch& table) {
   PLAIT_ENTRY(clCloneKernel, clone_kernel);
   PLAIT_ENTRY(clRetainKernel, retain<_cl_kernel>);
   PLAIT_ENTRY(clReleaseKernel, release<_cl_kernel>);
-  PLAIT_ENTRY(clSetKernelArg, set_argument);
   PLAIT_ENTRY(clGetKernelInfo, get_kernel_info);
   PLAIT_ENTRY(clGetKernelArgInfo, get_argument_info);
   PLAIT_ENTRY(clGetKernelWorkGroupInfo, get_work_group_info);

@@ -2,6 +2,9 @@
 
 #include <cstring>
 
+#include "api/opencl/entry.hpp"
+#include "api/opencl/newer_names.hpp"
+
 namespace plait::opencl {
 namespace {
 
@@ -32,6 +35,13 @@ class Argument {
     if (parameter_.kind == ParameterKind::Buffer) return set_buffer(handle_at<cl_mem>(value));
     expect(value != nullptr, CL_INVALID_ARG_VALUE, "needs a value, but the pointer to it is null");
     kernel_.core.set_value(index_, {static_cast<const std::byte*>(value), size});
+  }
+
+  void set_pointer(uint64_t address, const AddressMap& known, cl_int code) {
+    expect(parameter_.kind == ParameterKind::Buffer && !parameter_.image && !kernel_.defined, code,
+           "cannot be a pointer to global memory");
+    const Allocation allocation = known.find(address);
+    kernel_.core.set_pointer(index_, address, allocation.buffer, address - allocation.address);
   }
 
  private:
@@ -87,6 +97,45 @@ class Argument {
   const Parameter& parameter_;
 };
 
+void set_device_pointer_argument(cl_kernel handle, cl_uint index, uint64_t address) {
+  Argument(checked(handle), index)
+      .set_pointer(address, handle->context->buffer_addresses, CL_INVALID_ARG_INDEX);
+}
+
+core::Kernel::Reach reach_of_list(const AddressMap& known, size_t size, const void* list) {
+  require(size % sizeof(uint64_t) == 0 && (list != nullptr || size == 0), CL_INVALID_VALUE,
+          "{} bytes at {} are not a list of pointers.", size, list);
+  if (size == 0) return nullptr;
+  std::vector<std::weak_ptr<core::Buffer>> listed;
+  for (const uint64_t address :
+       std::span(static_cast<const uint64_t*>(list), size / sizeof address)) {
+    listed.push_back(known.find(address).buffer);
+  }
+  return [listed = std::move(listed)](std::vector<std::shared_ptr<core::Buffer>>& buffers) {
+    for (const std::weak_ptr<core::Buffer>& weak : listed) {
+      if (auto buffer = weak.lock()) buffers.push_back(std::move(buffer));
+    }
+  };
+}
+
+// Of all these kinds of memory, only a device's own is ever copied, and only for another device.
+core::Kernel::Reach reach_of_kind(cl_context context, cl_kernel_exec_info kind, size_t size,
+                                  const void* value) {
+  require(size == sizeof(cl_bool) && value != nullptr, CL_INVALID_VALUE,
+          "{} bytes at {} are not a cl_bool.", size, value);
+  if (*static_cast<const cl_bool*>(value) == CL_FALSE) return nullptr;
+  require(kind != CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM ||
+              std::ranges::any_of(
+                  context->devices,
+                  [](cl_device_id device) { return device->info().shares_host_memory; }),
+          CL_INVALID_OPERATION, "No device of the context shares the system's memory.");
+  const bool may_move =
+      kind == CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL && context->devices.size() > 1;
+  return [=](std::vector<std::shared_ptr<core::Buffer>>& buffers) {
+    if (may_move) context->allocations.collect(CL_MEM_TYPE_DEVICE_INTEL, buffers);
+  };
+}
+
 }  // namespace
 
 const Parameter& checked_parameter(const core::Kernel& kernel, cl_uint index) {
@@ -98,6 +147,41 @@ const Parameter& checked_parameter(const core::Kernel& kernel, cl_uint index) {
 
 void set_argument(cl_kernel handle, cl_uint index, size_t size, const void* value) {
   Argument(checked(handle), index).set(size, value);
+}
+
+void set_pointer_argument(cl_kernel handle, cl_uint index, const void* pointer) {
+  Argument(checked(handle), index)
+      .set_pointer(address_of(pointer), handle->context->allocations, CL_INVALID_ARG_VALUE);
+}
+
+void set_execution_info(cl_kernel handle, cl_kernel_exec_info name, size_t size,
+                        const void* value) {
+  cl_context context = checked(handle).context.get();
+  switch (name) {
+    case CL_KERNEL_EXEC_INFO_SVM_PTRS:
+    case CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL:
+      return handle->core.set_reach(name, reach_of_list(context->allocations, size, value));
+    case CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT:
+      return handle->core.set_reach(name, reach_of_list(context->buffer_addresses, size, value));
+    case CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM:
+    case CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL:
+    case CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL:
+    case CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL:
+      return handle->core.set_reach(name, reach_of_kind(context, name, size, value));
+    default:
+      refuse(CL_INVALID_VALUE, "{:#x} is not information that a kernel can be given.", name);
+  }
+}
+
+void add_kernel_argument_entries(cl_icd_dispatch& table) {
+  PLAIT_ENTRY(clSetKernelArg, set_argument);
+  PLAIT_ENTRY(clSetKernelArgSVMPointer, set_pointer_argument);
+  PLAIT_ENTRY(clSetKernelExecInfo, set_execution_info);
+}
+
+void add_kernel_argument_extensions(ExtensionTable& table) {
+  PLAIT_EXTENSION(clSetKernelArgMemPointerINTEL, set_pointer_argument);
+  PLAIT_EXTENSION(clSetKernelArgDevicePointerEXT, set_device_pointer_argument);
 }
 
 }  // namespace plait::opencl

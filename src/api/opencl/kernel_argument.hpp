@@ -9,5 +9,9 @@ const Parameter& checked_parameter(const core::Kernel& kernel, cl_uint index);
 
 // As clSetKernelArg.
 void set_argument(cl_kernel handle, cl_uint index, size_t size, const void* value);
+// As clSetKernelArgSVMPointer.
+void set_pointer_argument(cl_kernel handle, cl_uint index, const void* pointer);
+// As clSetKernelExecInfo.
+void set_execution_info(cl_kernel handle, cl_kernel_exec_info name, size_t size, const void* value);
 
 }  // namespace plait::opencl

@@ -4,9 +4,11 @@
 
 #include "api/opencl/entry.hpp"
 #include "api/opencl/info.hpp"
+#include "api/opencl/newer_names.hpp"
 
 _cl_mem::~_cl_mem() {
   if (context.get() == nullptr) return;
+  for (const uint64_t address : addresses) context->buffer_addresses.remove(address, *core);
   const std::scoped_lock lock(context->mutex);
   context->memories.erase(this);
 }
@@ -49,9 +51,13 @@ uint64_t offset_in_parent(const _cl_mem& memory) {
   return memory.core->range().offset - memory.parent->core->range().offset;
 }
 
-cl_uint map_count(_cl_mem& memory) {
-  const std::scoped_lock lock(memory.mutex);
-  return memory.mappings.size();
+std::vector<uint64_t> device_addresses(const _cl_mem& memory) {
+  const _cl_mem& whole = memory.parent.get() != nullptr ? *memory.parent.get() : memory;
+  require(!memory.image && !whole.addresses.empty(), CL_INVALID_OPERATION,
+          "The buffer was not made with CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT.");
+  std::vector<uint64_t> addresses = whole.addresses;
+  for (uint64_t& address : addresses) address += offset_in_parent(memory);
+  return addresses;
 }
 
 void get_memory_info(cl_mem handle, cl_mem_info name, size_t size, void* value, size_t* size_out) {
@@ -68,7 +74,7 @@ void get_memory_info(cl_mem handle, cl_mem_info name, size_t size, void* value, 
     case CL_MEM_HOST_PTR:
       return reply.value<void*>(memory.host_pointer);
     case CL_MEM_MAP_COUNT:
-      return reply.value<cl_uint>(map_count(memory));
+      return reply.value<cl_uint>(memory.mappings.size());
     case CL_MEM_REFERENCE_COUNT:
       return reply.value<cl_uint>(memory.references);
     case CL_MEM_CONTEXT:
@@ -78,7 +84,10 @@ void get_memory_info(cl_mem handle, cl_mem_info name, size_t size, void* value, 
     case CL_MEM_OFFSET:
       return reply.value<size_t>(offset_in_parent(memory));
     case CL_MEM_USES_SVM_POINTER:
-      return reply.value<cl_bool>(CL_FALSE);
+      return reply.value<cl_bool>(memory.core->storage().options().sharing >=
+                                  core::Sharing::Coarse);
+    case CL_MEM_DEVICE_ADDRESS_EXT:
+      return reply.list(device_addresses(memory));
     case CL_MEM_PROPERTIES:
       return reply.list(memory.properties);
     default:
@@ -137,21 +146,45 @@ uint64_t largest_allocation(const _cl_context& context) {
   return limit;
 }
 
+core::Region at_pointer(cl_context context, const void* pointer, const Size3& extent,
+                        core::Region region) {
+  require(pointer != nullptr, CL_INVALID_VALUE, "The pointer to memory is null.");
+  region.host = static_cast<std::byte*>(const_cast<void*>(pointer));
+  const Allocation allocation = context->allocations.find(address_of(pointer));
+  if (!allocation.buffer) return region;
+  const uint64_t start = address_of(pointer) - allocation.address;
+  const uint64_t room = allocation.buffer->size() - start;
+  const core::Range range = core::bounds(region, extent);
+  require(range.offset <= room && range.size <= room - range.offset, CL_INVALID_VALUE,
+          "{} bytes at offset {} reach past the end of their allocation ({} bytes).", range.size,
+          start + range.offset, allocation.buffer->size());
+  region.buffer = allocation.buffer;
+  region.offset += start;
+  region.is_by_address = true;
+  return region;
+}
+
 std::unique_ptr<_cl_mem> make_memory(cl_context context, cl_mem_flags flags,
-                                     const core::Region& host, const Size3& extent) {
+                                     const core::Region& host, const Size3& extent,
+                                     core::Sharing sharing) {
   const uint64_t size = core::bounds(host, extent).size;
-  const bool uses_host = (flags & CL_MEM_USE_HOST_PTR) != 0;
-  std::unique_ptr<_cl_mem> memory =
-      make_handle(context, flags,
-                  uses_host ? std::make_shared<core::Buffer>(std::span(host.host, size))
-                            : std::make_shared<core::Buffer>(size));
-  if (uses_host) memory->host_pointer = host.host;
-  if ((flags & CL_MEM_COPY_HOST_PTR) != 0) {
-    core::Region inside = host;
-    inside.buffer = memory->core;
-    upload_queue(*context).copy(host, inside, extent, {.blocking = true});
+  const core::StorageOptions options{.sharing = sharing};
+  const core::Region given =
+      host.host != nullptr ? at_pointer(context, host.host, extent, host) : host;
+  if ((flags & CL_MEM_USE_HOST_PTR) != 0) {
+    std::unique_ptr<_cl_mem> memory = make_handle(
+        context, flags,
+        given.buffer ? std::make_shared<core::Buffer>(given.buffer, core::Range{given.offset, size})
+                     : std::make_shared<core::Buffer>(std::span(host.host, size), options));
+    memory->host_pointer = host.host;
+    return memory;
   }
-  return memory;
+  core::Region inside = host;
+  inside.buffer = std::make_shared<core::Buffer>(size, options);
+  if ((flags & CL_MEM_COPY_HOST_PTR) != 0) {
+    upload_queue(*context).copy(given, inside, extent, {.blocking = true});
+  }
+  return make_handle(context, flags, std::move(inside.buffer));
 }
 
 std::unique_ptr<_cl_mem> make_view(cl_mem parent, cl_mem_flags flags, const core::Range& range) {

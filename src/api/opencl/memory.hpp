@@ -22,8 +22,13 @@ uint64_t largest_allocation(const _cl_context& context);
 
 // All arguments have been checked. The contents are `extent` of `host`, as the flags say.
 std::unique_ptr<_cl_mem> make_memory(cl_context context, cl_mem_flags flags,
-                                     const core::Region& host, const Size3& extent);
+                                     const core::Region& host, const Size3& extent,
+                                     core::Sharing sharing = core::Sharing::None);
 std::unique_ptr<_cl_mem> make_view(cl_mem parent, cl_mem_flags flags, const core::Range& range);
+
+// `region` of the memory at `pointer`, which may lie in one of the context's allocations.
+core::Region at_pointer(cl_context context, const void* pointer, const Size3& extent,
+                        core::Region region = {});
 
 _cl_mem& checked_buffer(cl_context context, cl_mem handle);
 _cl_mem& checked_image(cl_context context, cl_mem handle);

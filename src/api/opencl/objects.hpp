@@ -3,6 +3,7 @@
 
 #include <unordered_set>
 
+#include "api/opencl/address_map.hpp"
 #include "api/opencl/handle.hpp"
 #include "api/opencl/tensors/defined_kernel.hpp"
 #include "core/queue.hpp"
@@ -34,12 +35,15 @@ struct _cl_context : plait::opencl::Counted<CL_INVALID_CONTEXT> {
   std::vector<cl_context_properties> properties;
   Notify notify = nullptr;
   void* notify_data = nullptr;
+  plait::opencl::AddressMap allocations;       // Of shared virtual and unified shared memory.
+  plait::opencl::AddressMap buffer_addresses;  // Of cl_ext_buffer_device_address.
 
   std::mutex mutex;
   // A kernel's argument can be any eight bytes, so it is looked up here before it is followed.
   std::unordered_set<cl_mem> memories;
   std::unordered_set<cl_sampler> samplers;
   std::shared_ptr<plait::core::Queue> upload_queue;  // Gives buffers their first contents.
+  std::vector<std::weak_ptr<plait::core::Queue>> queues;
   std::map<std::string_view, plait::core::Kernel> image_fillers;
   std::vector<std::function<void()>> destructor_callbacks;
 };
@@ -57,12 +61,6 @@ struct _cl_command_queue : plait::opencl::Counted<CL_INVALID_COMMAND_QUEUE> {
 
 struct _cl_mem : plait::opencl::Counted<CL_INVALID_MEM_OBJECT> {
   static constexpr std::string_view description = "a buffer or an image";
-
-  struct Mapping {
-    void* address = nullptr;
-    plait::core::Range range;
-    plait::core::Access access = plait::core::Access::Read;
-  };
 
   struct Image {
     cl_mem_object_type object_type = 0;
@@ -86,9 +84,8 @@ struct _cl_mem : plait::opencl::Counted<CL_INVALID_MEM_OBJECT> {
   std::shared_ptr<plait::core::Buffer> core;
   std::shared_ptr<const plait::ops::Tensor> tensor;  // Null for a plain buffer.
   std::optional<Image> image;
-
-  std::mutex mutex;
-  std::vector<Mapping> mappings;
+  std::vector<uint64_t> addresses;  // On each device of the context, if they were asked for.
+  plait::opencl::Mappings mappings;
 };
 
 struct _cl_sampler : plait::opencl::Counted<CL_INVALID_SAMPLER> {

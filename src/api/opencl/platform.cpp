@@ -58,6 +58,8 @@ std::vector<cl_name_version> platform_extensions() {
   std::vector extensions{name_version("cl_khr_icd", first_version),
                          name_version("cl_khr_extended_versioning", first_version),
                          name_version("cl_khr_image2d_from_buffer", first_version),
+                         name_version("cl_ext_buffer_device_address", CL_MAKE_VERSION(1, 0, 2)),
+                         name_version("cl_intel_unified_shared_memory", CL_MAKE_VERSION(1, 1, 0)),
                          name_version("cl_exp_tensor", CL_EXP_TENSOR_EXTENSION_VERSION),
                          name_version("cl_exp_defined_builtin_kernels",
                                       CL_EXP_DEFINED_BUILTIN_KERNELS_EXTENSION_VERSION)};

@@ -27,6 +27,9 @@ cl_command_queue create_queue(cl_context context, cl_device_id device,
   queue->core = core::Queue::create(
       device->core, {.profiles = (flags & CL_QUEUE_PROFILING_ENABLE) != 0,
                      .out_of_order = (flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0});
+  const std::scoped_lock lock(context->mutex);
+  std::erase_if(context->queues, [](const auto& other) { return other.expired(); });
+  context->queues.push_back(queue->core);
   return queue.release();
 }
 

@@ -65,12 +65,6 @@ Region in_buffer(const _cl_mem& buffer, Region region, const Size3& extent) {
   return region;
 }
 
-Region on_host(const void* pointer, Region region) {
-  require(pointer != nullptr, CL_INVALID_VALUE, "The pointer to host memory is null.");
-  region.host = static_cast<std::byte*>(const_cast<void*>(pointer));
-  return region;
-}
-
 ByteView checked_pattern(const void* pattern, size_t pattern_size, uint64_t place, size_t size) {
   require(pattern != nullptr, CL_INVALID_VALUE, "The pattern is null.");
   require(std::has_single_bit(pattern_size) && pattern_size <= largest_pattern, CL_INVALID_VALUE,
@@ -121,6 +115,38 @@ Filling fill_buffer(cl_context context, cl_mem buffer, const void* pattern, size
                     size_t offset, size_t size) {
   const core::Range range = checked_range(checked_buffer(context, buffer), offset, size);
   return {buffer->core, range, checked_pattern(pattern, pattern_size, offset, size)};
+}
+
+// Coarse-grained memory is not mapped meanwhile, so the device may use its own copy.
+Transfer copy_memory(cl_context context, void* destination, const void* source, size_t size) {
+  const Size3 extent{size, 1, 1};
+  if (size == 0) return {{}, {}, extent};
+  Transfer transfer{at_pointer(context, source, extent), at_pointer(context, destination, extent),
+                    extent};
+  require(!core::Range{address_of(source), size}.overlaps({address_of(destination), size}),
+          CL_MEM_COPY_OVERLAP, "The {} bytes at {} overlap those at {}.", size, source,
+          destination);
+  transfer.from.is_by_address = transfer.to.is_by_address = false;
+  return transfer;
+}
+
+Filling fill_memory(cl_context context, void* pointer, const void* pattern, size_t pattern_size,
+                    size_t size) {
+  const ByteView bytes = checked_pattern(pattern, pattern_size, address_of(pointer), size);
+  if (size == 0) return {nullptr, {}, bytes};
+  const Region region = at_pointer(context, pointer, {size, 1, 1});
+  if (region.buffer) return {region.buffer, {region.offset, size}, bytes};
+  const core::StorageOptions in_place{.sharing = core::Sharing::Fine};
+  return {std::make_shared<core::Buffer>(std::span(region.host, size), in_place),
+          {0, size},
+          bytes,
+          true};
+}
+
+void Filling::check_reach(const Device& device) const {
+  require(!is_system_memory || device.info().shares_host_memory, CL_INVALID_VALUE,
+          "The memory to be filled is not an allocation of the context, so {} cannot reach it.",
+          device.info().name);
 }
 
 }  // namespace plait::opencl

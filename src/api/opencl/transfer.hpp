@@ -16,6 +16,9 @@ struct Filling {
   std::shared_ptr<core::Buffer> buffer;
   core::Range range;
   ByteView pattern;
+  bool is_system_memory = false;  // Which only the CPU reaches.
+
+  void check_reach(const Device& device) const;
 };
 
 // An image is filled by a kernel that writes it.
@@ -46,6 +49,9 @@ Transfer copy_buffer_to_image(cl_context context, cl_mem buffer, cl_mem image, s
                               const size_t* origin, const size_t* region);
 Filling fill_buffer(cl_context context, cl_mem buffer, const void* pattern, size_t pattern_size,
                     size_t offset, size_t size);
+Transfer copy_memory(cl_context context, void* destination, const void* source, size_t size);
+Filling fill_memory(cl_context context, void* pointer, const void* pattern, size_t pattern_size,
+                    size_t size);
 ImageFilling fill_image(cl_context context, cl_mem image, const void* color, const size_t* origin,
                         const size_t* region);
 
@@ -55,7 +61,6 @@ Size3 checked_extent(const size_t* region);
 core::Region rectangle(const size_t* origin, const Size3& extent, size_t row_pitch,
                        size_t slice_pitch);
 core::Region in_buffer(const _cl_mem& buffer, core::Region region, const Size3& extent);
-core::Region on_host(const void* pointer, core::Region region = {});
 // `place` is the offset or the address at which the fill starts.
 ByteView checked_pattern(const void* pattern, size_t pattern_size, uint64_t place, size_t size);
 Transfer without_overlap(Transfer transfer);

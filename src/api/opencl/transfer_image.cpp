@@ -75,7 +75,8 @@ Region beside_image(const _cl_mem& image, const Size3& extent, const void* point
   require(slice_pitch >= slice_bytes && slice_pitch <= largest_pitch, CL_INVALID_VALUE,
           "The slice pitch ({}) cannot hold the bytes in a slice ({}).", slice_pitch, slice_bytes);
   if (rows_are_slices) slice_pitch = (row_pitch = slice_pitch) * extent[1];
-  return on_host(pointer, {.row_pitch = row_pitch, .slice_pitch = slice_pitch});
+  return at_pointer(image.context.get(), pointer, extent,
+                    {.row_pitch = row_pitch, .slice_pitch = slice_pitch});
 }
 
 Transfer copy_image(cl_context context, cl_mem source, cl_mem destination,

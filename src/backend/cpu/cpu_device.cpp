@@ -74,6 +74,8 @@ class CpuDevice final : public Device, public MemoryGauge {
     return is_aligned ? borrow_memory(host) : nullptr;
   }
 
+  std::unique_ptr<Memory> borrow(std::span<std::byte> host) override { return borrow_memory(host); }
+
   std::unique_ptr<Code> load(const Module& module, size_t kernel,
                              const LaunchFacts& facts) override {
     return std::make_unique<CpuCode>(module, kernel, facts, target_, scheduler_.threads());

@@ -8,6 +8,7 @@
 #include "compiler/cpu/tile_loop.hpp"
 #include "compiler/ir/machine_code.hpp"
 #include "compiler/ir/pass_runner.hpp"
+#include "compiler/passes/addresses.hpp"
 #include "compiler/passes/kernel_ir.hpp"
 #include "compiler/passes/lower_kernel.hpp"
 
@@ -77,6 +78,7 @@ CompiledKernel compile_kernel(Context& context, const Module& module, size_t ker
 
   auto [ir, function] =
       lower_kernel(context, module, kernel, facts, {.has_fma = plan.settings.unit.has_fma});
+  if (info.uses_addresses && imports_pointers(*function)) plan.settings.small = false;
   const bool is_by_hand = function->hasFnAttribute(by_hand_attribute);
   if (is_by_hand) plan.target.lanes = 1;
   const bool is_oracle = plan.target.lanes == 1;

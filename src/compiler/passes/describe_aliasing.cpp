@@ -1,6 +1,7 @@
 #include <llvm/IR/MDBuilder.h>
 
 #include "compiler/ir/intrinsics.hpp"
+#include "compiler/passes/addresses.hpp"
 #include "compiler/passes/apply_facts.hpp"
 #include "compiler/passes/kernel_ir.hpp"
 
@@ -20,6 +21,7 @@ Regions find_regions(llvm::Function& function, const KernelInfo& kernel, const L
   llvm::MDBuilder builder(function.getContext());
   llvm::MDNode* domain = builder.createAnonymousAliasScopeDomain();
   Regions regions;
+  const bool has_other_ways_in = kernel.uses_addresses && imports_pointers(function);
   for (auto [argument, parameter] : llvm::zip_equal(function.args(), kernel.parameters)) {
     if (parameter.kind == ParameterKind::Value) continue;
     const bool exclusive = parameter.address_space != AddressSpace::Global ||
@@ -27,7 +29,8 @@ Regions find_regions(llvm::Function& function, const KernelInfo& kernel, const L
                            facts.disjoint_buffers;
     const bool read_only = parameter.kind == ParameterKind::Buffer && !parameter.may_write;
     regions[&argument] = {builder.createAnonymousAliasScope(domain), exclusive,
-                          exclusive && read_only && !parameter.is_volatile};
+                          exclusive && read_only && !parameter.is_volatile &&
+                              (parameter.is_restrict || !has_other_ways_in)};
   }
   for (const llvm::GlobalVariable& variable : function.getParent()->globals()) {
     if (variable.getAddressSpace() != address_space::local) continue;

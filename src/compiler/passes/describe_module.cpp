@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "compiler/ir/intrinsics.hpp"
+#include "compiler/passes/addresses.hpp"
 #include "compiler/passes/check_executable.hpp"
 #include "compiler/passes/kernel_ir.hpp"
 #include "compiler/passes/lower_images.hpp"
@@ -127,6 +128,7 @@ void describe_kernel(llvm::Function& function, Module& module) {
   KernelInfo& kernel = module.kernels.emplace_back();
   kernel.name = function.getName();
   kernel.required_local_size = size_attribute(function, "reqd_work_group_size");
+  kernel.uses_addresses = uses_addresses(function);
   kernel.attributes = spell_attributes(function);
   for (const llvm::Argument& argument : function.args()) append_parameter(kernel, argument);
   append_image_layouts(kernel);

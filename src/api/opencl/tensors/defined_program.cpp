@@ -44,8 +44,8 @@ cl_program create_defined_program(cl_context context, cl_uint device_count,
 
 }  // namespace
 
-void add_defined_kernel_entries(ExtensionTable& table) {
-  PLAIT_ENTRY(clCreateProgramWithDefinedBuiltInKernelsEXP, create_defined_program);
+void add_defined_kernel_extensions(ExtensionTable& table) {
+  PLAIT_EXTENSION(clCreateProgramWithDefinedBuiltInKernelsEXP, create_defined_program);
 }
 
 }  // namespace plait::opencl
