@@ -120,7 +120,9 @@ std::shared_ptr<Event> Graph::run(const Order& order) {
   if (steps_.empty()) return queue_->skip(order);
   if (runs_ < runs_before_preparing || !can_prepare_) {
     if (++runs_ == runs_before_preparing) can_prepare_ = !moves_between_steps(steps_);
-    return queue_->options().profiles && order.wants_event ? run_as_batch(order) : run_steps(order);
+    const QueueOptions& options = queue_->options();
+    const bool is_timed = options.profiles && order.wants_event;
+    return is_timed || options.out_of_order ? run_as_batch(order) : run_steps(order);
   }
   if (prepared_ && Clock::now() >= next_choice_ && choose_code()) prepared_.reset();
   if (!prepared_) {
@@ -144,7 +146,7 @@ std::shared_ptr<Event> Graph::run_steps(const Order& order) {
   return event;
 }
 
-// So that the event's times are those of all the steps.
+// So that the event's times are those of all the steps, and no step can pass one that is held.
 std::shared_ptr<Event> Graph::run_as_batch(const Order& order) {
   Queue::Jobs jobs = queue_->new_job();
   for (const Job& step : steps_) copy_step(step, jobs.front().sequel.emplace_back());

@@ -7,7 +7,7 @@
 
 namespace plait {
 
-constexpr uint64_t print_buffer_bytes = uint64_t{1} << 20;
+constexpr uint64_t print_buffer_bytes = uint64_t{8} << 20;
 // The first bytes count what has been written, and must be zero when the kernel starts.
 constexpr uint64_t print_buffer_header_bytes = 8;
 

@@ -37,6 +37,7 @@ TEST(CudaDiscovery, CreatesAContextOnlyForTheGpuThatIsUsed) {
   const auto devices = find_devices();
   ASSERT_EQ(devices.size(), 2);
   EXPECT_EQ(devices[1]->info().local_memory_bytes, 100 << 10);
+  EXPECT_EQ(devices[1]->info().max_allocation_bytes, fake.memory_bytes / 8 * 7);
   EXPECT_EQ(fake.calls("cuDevicePrimaryCtxRetain"), 0);
   devices[1]->allocate(1, MemoryKind::Device);
   devices[1]->make_stream();

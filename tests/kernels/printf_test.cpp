@@ -41,13 +41,13 @@ TEST_P(PrintfTest, AWrongFormatIsHarmless) {
 }
 
 TEST_P(PrintfTest, AFullBufferDropsWholeCallsAndSaysSo) {
-  std::vector<int> status(100000);
+  std::vector<int> status(200000);
   const std::string text = KernelRunner(device(), R"(
     int say(int x) { return printf("%06d\n", x); }
     kernel void k(global int* status) { status[get_global_id(0)] = say(get_global_id(0)); })")
                                .run("k", make_line(status.size()), {status});
   const size_t printed = std::ranges::count(status, 0);
-  EXPECT_GT(printed, 10000U);
+  EXPECT_GT(printed, 100000U);
   EXPECT_EQ(std::ranges::count(status, -1), status.size() - printed);
   EXPECT_LT(printed, status.size());
   ASSERT_EQ(text.size(), 7 * printed);

@@ -47,6 +47,23 @@ TEST_P(KernelTest, GivesEachLocalArgumentItsOwnMemory) {
   EXPECT_THAT(last_message, HasSubstr("bytes of local memory"));
 }
 
+TEST_P(KernelTest, SuggestsTheLocalSizeThatItWouldChoose) {
+  cl_kernel kernel = make_kernel(R"(kernel void k(global int* out) {
+      if (get_global_id(0) + get_global_id(1) == 0)
+        vstore2((int2)(get_local_size(0), get_local_size(1)), 0, out);
+    })");
+  cl_mem out = make_buffer({0, 0});
+  set_arguments(kernel, out);
+  const auto suggest =
+      extension<clGetKernelSuggestedLocalWorkSizeKHR_fn>("clGetKernelSuggestedLocalWorkSizeKHR");
+  const std::vector<size_t> global{96, 50};
+  std::array<size_t, 2> local{};
+  EXPECT_OK(suggest(queue, kernel, 2, nullptr, global.data(), local.data()));
+  EXPECT_OK(launch(kernel, global));
+  EXPECT_THAT(read(out), ElementsAre(local[0], local[1]));
+  EXPECT_EQ(suggest(queue, kernel, 2, nullptr, nullptr, local.data()), CL_INVALID_GLOBAL_WORK_SIZE);
+}
+
 TEST_P(KernelTest, CoversAGridWithAnOffset) {
   cl_kernel kernel = make_kernel(R"(
       kernel void k(global int* out) {

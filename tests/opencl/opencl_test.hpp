@@ -15,6 +15,7 @@
 #include <CL/cl_icd.h>
 #include <gmock/gmock.h>
 
+#include "api/opencl/newer_names.hpp"
 #include "support/eventually.hpp"
 
 #define EXPECT_OK(call) EXPECT_EQ(call, CL_SUCCESS)

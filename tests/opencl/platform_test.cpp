@@ -1,5 +1,4 @@
 #include <cstring>
-#include <set>
 
 #include "opencl/opencl_test.hpp"
 
@@ -26,10 +25,9 @@ TEST_P(PlatformTest, NamesItselfAndFillsEverySlotOfTheTable) {
 }
 
 TEST_P(PlatformTest, AnswersEveryDeviceQueryOfTheCoreSpecification) {
-  const std::set<cl_device_info> of_extensions{0x105F, 0x106A, 0x106B, 0x106C, 0x106D, 0x106E};
   for (cl_device_info name = CL_DEVICE_TYPE; name <= CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED;
        ++name) {
-    if (of_extensions.contains(name)) continue;
+    if (name == 0x105F) continue;  // Unassigned.
     size_t size = 0;
     EXPECT_OK(clGetDeviceInfo(device, name, 0, nullptr, &size)) << std::hex << name;
   }

@@ -1,6 +1,6 @@
 #include <atomic>
+#include <thread>
 
-#include "api/opencl/newer_names.hpp"
 #include "opencl/opencl_test.hpp"
 
 namespace plait::test {
@@ -202,13 +202,15 @@ TEST_P(SharedMemoryTest, AQueuedFreeWaitsItsTurn) {
   void* pointer = allocate();
   std::atomic<void*> freed = nullptr;
   const auto note = [](cl_command_queue, cl_uint, void** pointers, void* place) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
     *static_cast<std::atomic<void*>*>(place) = *pointers;
   };
   cl_event gate = make(clCreateUserEvent, context);
   EXPECT_OK(clEnqueueSVMFree(queue, 1, &pointer, +note, &freed, 1, &gate, nullptr));
   EXPECT_EQ(freed, nullptr);
   EXPECT_OK(clSetUserEventStatus(gate, CL_COMPLETE));
-  EXPECT_TRUE(eventually([&] { return freed == pointer; }));
+  EXPECT_OK(clFinish(queue));
+  EXPECT_EQ(freed, pointer);
 }
 
 TEST_P(SharedMemoryTest, MistakesAreRefused) {
@@ -219,6 +221,8 @@ TEST_P(SharedMemoryTest, MistakesAreRefused) {
   EXPECT_EQ(copy(values, values + 1, 8), CL_MEM_COPY_OVERLAP);
   EXPECT_EQ(copy(values + 1, allocate(), bytes), CL_INVALID_VALUE);
   EXPECT_THAT(last_message, HasSubstr("256 bytes at offset 4 reach past the end"));
+  EXPECT_EQ(refusal(clCreateBuffer, context, CL_MEM_USE_HOST_PTR, bytes + 1, values),
+            CL_INVALID_BUFFER_SIZE);
   EXPECT_EQ(clSetKernelArgSVMPointer(make_kernel("kernel void k(long x) {}"), 0, values),
             CL_INVALID_ARG_VALUE);
   EXPECT_EQ(clGetMemObjectInfo(make_buffer({1}), CL_MEM_DEVICE_ADDRESS_EXT, 0, nullptr, nullptr),

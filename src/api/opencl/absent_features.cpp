@@ -29,9 +29,7 @@ void add_other_optional_features(cl_icd_dispatch& table) {
   PLAIT_ENTRY(clSetCommandQueueProperty, absent<"changing the properties of a queue">);
   constexpr auto no_pipe = absent<"pipes", CL_INVALID_MEM_OBJECT>;
   PLAIT_ENTRY(clGetPipeInfo, no_pipe);
-  constexpr auto sub_devices = absent<"sub-devices", CL_INVALID_VALUE>;
-  PLAIT_ENTRY(clCreateSubDevices, sub_devices);
-  PLAIT_ENTRY(clCreateSubDevicesEXT, sub_devices);
+  PLAIT_ENTRY(clCreateSubDevicesEXT, absent<"cl_ext_device_fission", CL_INVALID_VALUE>);
 }
 
 void add_graphics_sharing(cl_icd_dispatch& table) {

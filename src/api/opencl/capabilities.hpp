@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include <CL/cl.h>
+#include <CL/cl_ext.h>
 
 #include "device/device_info.hpp"
 
@@ -15,6 +15,11 @@ constexpr cl_version version_number = CL_MAKE_VERSION(3, 0, 0);
 
 constexpr cl_command_queue_properties supported_queue_flags =
     CL_QUEUE_PROFILING_ENABLE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+
+constexpr cl_bitfield updatable_launch_fields =
+    CL_MUTABLE_DISPATCH_GLOBAL_OFFSET_KHR | CL_MUTABLE_DISPATCH_GLOBAL_SIZE_KHR |
+    CL_MUTABLE_DISPATCH_LOCAL_SIZE_KHR | CL_MUTABLE_DISPATCH_ARGUMENTS_KHR |
+    CL_MUTABLE_DISPATCH_EXEC_INFO_KHR;
 
 // In texels, the same on every device.
 constexpr size_t longest_image_side = 32768;

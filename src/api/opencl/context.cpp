@@ -38,7 +38,9 @@ cl_context create_context(const cl_context_properties* properties, cl_uint count
   for (cl_device_id device : checked_list(devices, count, "devices")) {
     require_among(device, all_devices(), "platform");
     // The specification has duplicates ignored.
-    if (std::ranges::count(context->devices, device) == 0) context->devices.push_back(device);
+    if (std::ranges::count(context->devices, device) != 0) continue;
+    context->devices.push_back(device);
+    context->kept_devices.emplace_back(device);
   }
   return context.release();
 }

@@ -4,6 +4,7 @@
 #include "api/opencl/capabilities.hpp"
 #include "api/opencl/entry.hpp"
 #include "api/opencl/info.hpp"
+#include "api/opencl/newer_names.hpp"
 #include "compiler/build.hpp"
 #include "device/print_buffer.hpp"
 
@@ -91,16 +92,6 @@ void answer_nvidia(const DeviceInfo& device, cl_device_info name, const Reply& r
     case CL_DEVICE_PCI_BUS_INFO_KHR:
       return reply.value<cl_device_pci_bus_info_khr>(
           {gpu.pci_domain, gpu.pci_bus, gpu.pci_device, 0});
-    case CL_DEVICE_UUID_KHR:
-      return reply.list(device.uuid);
-    case CL_DRIVER_UUID_KHR:
-      return reply.value<Digest>(Digest().with(version_text));
-    case CL_DEVICE_LUID_VALID_KHR:
-      return reply.value<cl_bool>(CL_FALSE);
-    case CL_DEVICE_LUID_KHR:
-      return reply.list(std::array<cl_uchar, CL_LUID_SIZE_KHR>{});
-    case CL_DEVICE_NODE_MASK_KHR:
-      return reply.value<cl_uint>(0);
     default:
       refuse_query(name);
   }
@@ -117,7 +108,6 @@ void answer_absent(const DeviceInfo& device, cl_device_info name, const Reply& r
     case CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE:
     case CL_DEVICE_MAX_ON_DEVICE_QUEUES:
     case CL_DEVICE_MAX_ON_DEVICE_EVENTS:
-    case CL_DEVICE_PARTITION_MAX_SUB_DEVICES:
     case CL_DEVICE_MAX_NUM_SUB_GROUPS:
     case CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS:
     case CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT:
@@ -127,18 +117,13 @@ void answer_absent(const DeviceInfo& device, cl_device_info name, const Reply& r
     case CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE:
     case CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE:
       return reply.value<size_t>(0);
-    case CL_DEVICE_PARENT_DEVICE:
-      return reply.value<cl_device_id>(nullptr);
     case CL_DEVICE_HALF_FP_CONFIG:
     case CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES:
     case CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES:
     case CL_DEVICE_PARTITION_AFFINITY_DOMAIN:
       return reply.value<cl_bitfield>(0);
-    case CL_DEVICE_PARTITION_PROPERTIES:
-      return reply.value<cl_device_partition_property>(0);
     case CL_DEVICE_IL_VERSION:
       return reply.text("");
-    case CL_DEVICE_PARTITION_TYPE:
     case CL_DEVICE_ILS_WITH_VERSION:
       return reply.bytes({});
     case CL_DEVICE_BUILT_IN_KERNELS:
@@ -237,10 +222,12 @@ void answer_memory(const DeviceInfo& device, cl_device_info name, const Reply& r
       return reply.value<cl_uint>(64);
     case CL_DEVICE_GLOBAL_MEM_SIZE:
       return reply.value<cl_ulong>(device.memory_bytes);
-    // Constant buffers are ordinary ones, and count against the same limits.
-    case CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE:
     case CL_DEVICE_MAX_MEM_ALLOC_SIZE:
       return reply.value<cl_ulong>(device.max_allocation_bytes);
+    // Constant buffers are ordinary ones, so larger ones work too. Programs expect a modest number
+    // here, and some fill a buffer of that size.
+    case CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE:
+      return reply.value<cl_ulong>(std::min<uint64_t>(device.max_allocation_bytes, 64 << 20));
     case CL_DEVICE_MAX_CONSTANT_ARGS:
       return reply.value<cl_uint>(device.max_argument_bytes / sizeof(cl_mem));
     case CL_DEVICE_MEM_BASE_ADDR_ALIGN:
@@ -281,8 +268,6 @@ void answer_memory(const DeviceInfo& device, cl_device_info name, const Reply& r
 
 void answer_execution(const DeviceInfo& device, cl_device_info name, const Reply& reply) {
   switch (name) {
-    case CL_DEVICE_MAX_COMPUTE_UNITS:
-      return reply.value<cl_uint>(device.compute_units);
     case CL_DEVICE_MAX_CLOCK_FREQUENCY:
       return reply.value<cl_uint>(device.clock_megahertz);
     case CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS:
@@ -300,9 +285,39 @@ void answer_execution(const DeviceInfo& device, cl_device_info name, const Reply
     case CL_DEVICE_EXECUTION_CAPABILITIES:
       return reply.value<cl_bitfield>(CL_EXEC_KERNEL);
     case CL_DEVICE_QUEUE_ON_HOST_PROPERTIES:
+    case CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR:
       return reply.value<cl_bitfield>(supported_queue_flags);
+    case CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR:
+      return reply.value<cl_bitfield>(0);
+    case CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR:
+      return reply.value<cl_bitfield>(CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR |
+                                      CL_COMMAND_BUFFER_CAPABILITY_SIMULTANEOUS_USE_KHR);
+    case CL_DEVICE_MUTABLE_DISPATCH_CAPABILITIES_KHR:
+      return reply.value<cl_bitfield>(updatable_launch_fields);
     default:
       return answer_memory(device, name, reply);
+  }
+}
+
+void answer_partition(const _cl_device_id& device, cl_device_info name, const Reply& reply) {
+  using Properties = std::vector<cl_device_partition_property>;
+  switch (name) {
+    case CL_DEVICE_MAX_COMPUTE_UNITS:
+      return reply.value<cl_uint>(device.units.count);
+    case CL_DEVICE_PARENT_DEVICE:
+      return reply.value<cl_device_id>(device.parent.get());
+    case CL_DEVICE_REFERENCE_COUNT:
+      return reply.value<cl_uint>(device.user_references);
+    case CL_DEVICE_PARTITION_MAX_SUB_DEVICES:
+      return reply.value<cl_uint>(device.is_divisible() ? device.units.count : 0);
+    case CL_DEVICE_PARTITION_PROPERTIES:
+      return reply.list(device.is_divisible()
+                            ? Properties{CL_DEVICE_PARTITION_EQUALLY, CL_DEVICE_PARTITION_BY_COUNTS}
+                            : Properties{0});
+    case CL_DEVICE_PARTITION_TYPE:
+      return reply.list(device.partition);
+    default:
+      return answer_execution(device.info(), name, reply);
   }
 }
 
@@ -315,14 +330,22 @@ void get_device_info(cl_device_id handle, cl_device_info name, size_t size, void
       return reply.value<cl_device_type>(handle->type());
     case CL_DEVICE_PLATFORM:
       return reply.value<cl_platform_id>(the_platform());
-    case CL_DEVICE_REFERENCE_COUNT:
-      return reply.value<cl_uint>(1);
     case CL_DEVICE_NAME:
       return reply.text(device.name);
     case CL_DEVICE_VENDOR:
       return reply.text(device.vendor);
     case CL_DEVICE_VENDOR_ID:
       return reply.value<cl_uint>(device.vendor_id);
+    case CL_DEVICE_UUID_KHR:
+      return reply.list(device.uuid);
+    case CL_DRIVER_UUID_KHR:
+      return reply.value<Digest>(Digest().with(version_text));
+    case CL_DEVICE_LUID_VALID_KHR:
+      return reply.value<cl_bool>(CL_FALSE);
+    case CL_DEVICE_LUID_KHR:
+      return reply.list(std::array<cl_uchar, CL_LUID_SIZE_KHR>{});
+    case CL_DEVICE_NODE_MASK_KHR:
+      return reply.value<cl_uint>(0);
     case CL_DRIVER_VERSION:
       return reply.text(PLAIT_VERSION);
     case CL_DEVICE_PROFILE:
@@ -345,7 +368,7 @@ void get_device_info(cl_device_id handle, cl_device_info name, size_t size, void
     case CL_DEVICE_PREFERRED_INTEROP_USER_SYNC:
       return reply.value<cl_bool>(CL_TRUE);
     default:
-      return answer_execution(device, name, reply);
+      return answer_partition(*handle, name, reply);
   }
 }
 

@@ -37,6 +37,11 @@ class Enqueue {
   std::span<core::Event*> after_;
 };
 
+// Refuses a launch that the kernel or the device cannot make. Gives nothing where there is no grid
+// to run: for no work-items, and for a defined built-in kernel.
+std::optional<Grid> checked_grid(const _cl_kernel& kernel, const Device& device, cl_uint dimensions,
+                                 const size_t* offset, const size_t* global, const size_t* local);
+
 template <auto Describe, cl_command_type Type, typename = decltype(Describe)>
 struct Enqueued;
 

@@ -57,24 +57,12 @@ void check_local_size(const Grid& grid, core::Variants& code) {
 std::shared_ptr<core::Event> launch(const Enqueue& call, const _cl_kernel& handle,
                                     cl_uint dimensions, const size_t* offset, const size_t* global,
                                     const size_t* local) {
-  const core::Kernel& kernel = handle.core;
-  const std::shared_ptr<core::Variants>& code = kernel.code_on(call.queue().device());
-  require(code != nullptr, CL_INVALID_PROGRAM_EXECUTABLE, "The kernel '{}' was not built for {}.",
-          kernel.info().name, call.queue().device().info().name);
-  require(dimensions >= 1 && dimensions <= 3, CL_INVALID_WORK_DIMENSION,
-          "A launch has from 1 to 3 dimensions, not {}.", dimensions);
+  const std::optional<Grid> grid =
+      checked_grid(handle, call.queue().device(), dimensions, offset, global, local);
   if (handle.defined) return handle.defined->launch(call.queue(), call.workspace(), call.order());
-  Grid grid{dimensions, to_size3(offset, dimensions, 0), to_size3(global, dimensions, 1)};
-  // Since OpenCL 2.1, a launch of no work-items succeeds and does nothing.
-  if (global == nullptr || std::ranges::count(grid.global_size, 0) != 0) {
-    return call.queue().skip(call.order());
-  }
-  check_global_range(grid);
-  grid.local_size =
-      local != nullptr ? to_size3(local, dimensions, 1) : code->choose_local_size(grid.global_size);
-  check_local_size(grid, *code);
+  if (!grid) return call.queue().skip(call.order());
   try {
-    return call.queue().launch(kernel, grid, call.order());
+    return call.queue().launch(handle.core, *grid, call.order());
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::InvalidArgument) throw;
     throw Failure(CL_INVALID_KERNEL_ARGS, error.what());
@@ -98,11 +86,44 @@ void enqueue_task(cl_command_queue queue, cl_kernel kernel, cl_uint wait_count,
   call.done(CL_COMMAND_TASK, launch(call, checked_kernel, 1, nullptr, &one, &one));
 }
 
+void suggest_local_size(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
+                        const size_t* offset, const size_t* global, size_t* local) {
+  const Device& device = checked(queue).core->device();
+  const std::optional<Grid> grid = checked_grid(checked_in(queue->context.get(), kernel), device,
+                                                dimensions, offset, global, nullptr);
+  require(grid || kernel->defined, CL_INVALID_GLOBAL_WORK_SIZE,
+          "The global size is null or has a side of 0.");
+  require(local != nullptr, CL_INVALID_VALUE, "The place for the local size is null.");
+  std::copy_n(grid.value_or(Grid()).local_size.begin(), dimensions, local);
+}
+
 }  // namespace
+
+std::optional<Grid> checked_grid(const _cl_kernel& kernel, const Device& device, cl_uint dimensions,
+                                 const size_t* offset, const size_t* global, const size_t* local) {
+  const std::shared_ptr<core::Variants>& code = kernel.core.code_on(device);
+  require(code != nullptr, CL_INVALID_PROGRAM_EXECUTABLE, "The kernel '{}' was not built for {}.",
+          kernel.core.info().name, device.info().name);
+  require(dimensions >= 1 && dimensions <= 3, CL_INVALID_WORK_DIMENSION,
+          "A launch has from 1 to 3 dimensions, not {}.", dimensions);
+  if (kernel.defined) return std::nullopt;
+  Grid grid{dimensions, to_size3(offset, dimensions, 0), to_size3(global, dimensions, 1)};
+  // Since OpenCL 2.1, a launch of no work-items succeeds and does nothing.
+  if (global == nullptr || std::ranges::count(grid.global_size, 0) != 0) return std::nullopt;
+  check_global_range(grid);
+  grid.local_size =
+      local != nullptr ? to_size3(local, dimensions, 1) : code->choose_local_size(grid.global_size);
+  check_local_size(grid, *code);
+  return grid;
+}
 
 void add_enqueue_kernel_entries(cl_icd_dispatch& table) {
   PLAIT_ENTRY(clEnqueueNDRangeKernel, enqueue_kernel);
   PLAIT_ENTRY(clEnqueueTask, enqueue_task);
+}
+
+void add_enqueue_kernel_extensions(ExtensionTable& table) {
+  PLAIT_EXTENSION(clGetKernelSuggestedLocalWorkSizeKHR, suggest_local_size);
 }
 
 }  // namespace plait::opencl

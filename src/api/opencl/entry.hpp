@@ -100,10 +100,14 @@ void* extension_entry(Result (* /*function*/)(Args...)) {
 #define PLAIT_EXTENSION(name, ...) table[#name] = extension_entry<#name, __VA_ARGS__>(__VA_ARGS__)
 
 void add_defined_kernel_extensions(ExtensionTable& table);
+void add_queue_extensions(ExtensionTable& table);
+void add_enqueue_kernel_extensions(ExtensionTable& table);
 void add_shared_memory_extensions(ExtensionTable& table);
 void add_kernel_argument_extensions(ExtensionTable& table);
 void add_enqueue_copy_extensions(ExtensionTable& table);
 void add_enqueue_map_extensions(ExtensionTable& table);
+void add_command_buffer_extensions(ExtensionTable& table);
+void add_command_launch_extensions(ExtensionTable& table);
 
 void add_platform_entries(cl_icd_dispatch& table);
 void add_device_entries(cl_icd_dispatch& table);

@@ -9,7 +9,8 @@ ExtensionTable make_extension_table() {
                        {"clGetPlatformInfo", reinterpret_cast<void*>(clGetPlatformInfo)}};
   for (const auto add_extensions :
        {add_defined_kernel_extensions, add_shared_memory_extensions, add_kernel_argument_extensions,
-        add_enqueue_copy_extensions, add_enqueue_map_extensions}) {
+        add_enqueue_copy_extensions, add_enqueue_map_extensions, add_command_buffer_extensions,
+        add_command_launch_extensions, add_queue_extensions, add_enqueue_kernel_extensions}) {
     add_extensions(table);
   }
   return table;

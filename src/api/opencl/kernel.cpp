@@ -10,7 +10,15 @@ std::unique_ptr<_cl_kernel> make_kernel(cl_program program, std::string_view nam
   std::vector<std::shared_ptr<core::Variants>> code;
   for (const _cl_program::Build& build : program->builds) {
     if (!build.executable) continue;
-    if (auto found = build.executable->find_kernel(name)) code.push_back(std::move(found));
+    const std::shared_ptr<core::Variants> found = build.executable->find_kernel(name);
+    if (!found) continue;
+    const auto conflicts = [&](const std::shared_ptr<core::Variants>& other) {
+      return &other->device() == &found->device() &&
+             other->module().digest != found->module().digest;
+    };
+    require(std::ranges::none_of(code, conflicts), CL_INVALID_KERNEL_DEFINITION,
+            "The program was built differently for two parts of {}.", build.device->info().name);
+    code.push_back(found);
   }
   require(!code.empty(), CL_INVALID_KERNEL_NAME, "The program has no kernel '{}'.", name);
   try {

@@ -108,7 +108,7 @@ core::Kernel::Reach reach_of_list(const AddressMap& known, size_t size, const vo
   if (size == 0) return nullptr;
   std::vector<std::weak_ptr<core::Buffer>> listed;
   for (const uint64_t address :
-       std::span(static_cast<const uint64_t*>(list), size / sizeof address)) {
+       std::span(static_cast<const uint64_t*>(list), size / sizeof(uint64_t))) {
     listed.push_back(known.find(address).buffer);
   }
   return [listed = std::move(listed)](std::vector<std::shared_ptr<core::Buffer>>& buffers) {
@@ -143,6 +143,16 @@ const Parameter& checked_parameter(const core::Kernel& kernel, cl_uint index) {
           "The kernel '{}' has {} arguments, so there is none with index {}.", kernel.info().name,
           kernel.parameters().size(), index);
   return kernel.parameters()[index];
+}
+
+void require_arguments(const core::Kernel& kernel, const Device& device) {
+  try {
+    core::Launch unused;
+    kernel.pack(device, unused);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::InvalidArgument) throw;
+    throw Failure(CL_INVALID_KERNEL_ARGS, error.what());
+  }
 }
 
 void set_argument(cl_kernel handle, cl_uint index, size_t size, const void* value) {

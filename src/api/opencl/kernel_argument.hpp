@@ -7,6 +7,9 @@ namespace plait::opencl {
 
 const Parameter& checked_parameter(const core::Kernel& kernel, cl_uint index);
 
+// Refuses arguments that could not be launched.
+void require_arguments(const core::Kernel& kernel, const Device& device);
+
 // As clSetKernelArg.
 void set_argument(cl_kernel handle, cl_uint index, size_t size, const void* value);
 // As clSetKernelArgSVMPointer.

@@ -147,7 +147,7 @@ uint64_t largest_allocation(const _cl_context& context) {
 }
 
 core::Region at_pointer(cl_context context, const void* pointer, const Size3& extent,
-                        core::Region region) {
+                        core::Region region, cl_int code_if_too_long) {
   require(pointer != nullptr, CL_INVALID_VALUE, "The pointer to memory is null.");
   region.host = static_cast<std::byte*>(const_cast<void*>(pointer));
   const Allocation allocation = context->allocations.find(address_of(pointer));
@@ -155,7 +155,7 @@ core::Region at_pointer(cl_context context, const void* pointer, const Size3& ex
   const uint64_t start = address_of(pointer) - allocation.address;
   const uint64_t room = allocation.buffer->size() - start;
   const core::Range range = core::bounds(region, extent);
-  require(range.offset <= room && range.size <= room - range.offset, CL_INVALID_VALUE,
+  require(range.offset <= room && range.size <= room - range.offset, code_if_too_long,
           "{} bytes at offset {} reach past the end of their allocation ({} bytes).", range.size,
           start + range.offset, allocation.buffer->size());
   region.buffer = allocation.buffer;
@@ -170,7 +170,8 @@ std::unique_ptr<_cl_mem> make_memory(cl_context context, cl_mem_flags flags,
   const uint64_t size = core::bounds(host, extent).size;
   const core::StorageOptions options{.sharing = sharing};
   const core::Region given =
-      host.host != nullptr ? at_pointer(context, host.host, extent, host) : host;
+      host.host != nullptr ? at_pointer(context, host.host, extent, host, CL_INVALID_BUFFER_SIZE)
+                           : host;
   if ((flags & CL_MEM_USE_HOST_PTR) != 0) {
     std::unique_ptr<_cl_mem> memory = make_handle(
         context, flags,

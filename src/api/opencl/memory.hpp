@@ -28,7 +28,7 @@ std::unique_ptr<_cl_mem> make_view(cl_mem parent, cl_mem_flags flags, const core
 
 // `region` of the memory at `pointer`, which may lie in one of the context's allocations.
 core::Region at_pointer(cl_context context, const void* pointer, const Size3& extent,
-                        core::Region region = {});
+                        core::Region region = {}, cl_int code_if_too_long = CL_INVALID_VALUE);
 
 _cl_mem& checked_buffer(cl_context context, cl_mem handle);
 _cl_mem& checked_image(cl_context context, cl_mem handle);

@@ -8,17 +8,25 @@
 #include "api/opencl/tensors/defined_kernel.hpp"
 #include "core/queue.hpp"
 
-struct _cl_device_id : plait::opencl::Handle<CL_INVALID_DEVICE> {
+struct _cl_device_id : plait::opencl::Counted<CL_INVALID_DEVICE> {
   static constexpr std::string_view description = "a device of Plait";
 
-  explicit _cl_device_id(plait::Device& device) : core(device) {}
+  explicit _cl_device_id(plait::Device& device) : core(device), units{0, info().compute_units} {}
 
   const plait::DeviceInfo& info() const { return core.info(); }
   cl_device_type type() const {
     return info().kind == plait::DeviceKind::Cpu ? CL_DEVICE_TYPE_CPU : CL_DEVICE_TYPE_GPU;
   }
+  bool is_divisible() const { return info().kind == plait::DeviceKind::Cpu && units.count > 1; }
+  bool lies_within(cl_device_id whole) const {
+    return this == whole || (parent.get() != nullptr && parent->lies_within(whole));
+  }
 
+  // A sub-device shares its root's memory and code. Only its queues differ.
   plait::Device& core;
+  plait::Units units;
+  plait::opencl::Ref<_cl_device_id> parent;
+  std::vector<cl_device_partition_property> partition;
 };
 
 struct _cl_platform_id : plait::opencl::Handle<CL_INVALID_PLATFORM> {
@@ -32,6 +40,7 @@ struct _cl_context : plait::opencl::Counted<CL_INVALID_CONTEXT> {
   ~_cl_context();
 
   std::vector<cl_device_id> devices;
+  std::vector<plait::opencl::Ref<_cl_device_id>> kept_devices;
   std::vector<cl_context_properties> properties;
   Notify notify = nullptr;
   void* notify_data = nullptr;
@@ -52,7 +61,7 @@ struct _cl_command_queue : plait::opencl::Counted<CL_INVALID_COMMAND_QUEUE> {
   static constexpr std::string_view description = "a command queue";
 
   plait::opencl::Ref<_cl_context> context;
-  cl_device_id device = nullptr;
+  plait::opencl::Ref<_cl_device_id> device;
   cl_command_queue_properties flags = 0;
   std::vector<cl_queue_properties> properties;
   std::shared_ptr<plait::core::Queue> core;
@@ -124,6 +133,7 @@ struct _cl_program : plait::opencl::Counted<CL_INVALID_PROGRAM> {
   const plait::opencl::Ref<_cl_context> context;
   const Origin origin;
   const std::vector<cl_device_id> devices;
+  std::vector<plait::opencl::Ref<_cl_device_id>> kept_devices;
   std::string source;
   // A program of these is built to a module that only describes them.
   std::vector<std::shared_ptr<plait::opencl::DefinedCode>> defined;
@@ -165,9 +175,10 @@ cl_platform_id the_platform();
 std::span<const cl_device_id> all_devices();
 // Refuses an invalid type, and one that no device has.
 std::vector<cl_device_id> devices_of_type(cl_device_type type);
-// Refuses a device that is not among `devices`, which belong to `owner`.
-void require_among(cl_device_id device, std::span<const cl_device_id> devices,
-                   std::string_view owner);
+// The one of `devices`, which belong to `owner`, that `device` is or is a part of. Refuses if there
+// is none.
+cl_device_id require_among(cl_device_id device, std::span<const cl_device_id> devices,
+                           std::string_view owner);
 
 // `handle`, once it is known to be valid and of `context`.
 template <typename T>

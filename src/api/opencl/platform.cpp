@@ -55,14 +55,20 @@ cl_platform_id the_platform() {
 }
 
 std::vector<cl_name_version> platform_extensions() {
-  std::vector extensions{name_version("cl_khr_icd", first_version),
-                         name_version("cl_khr_extended_versioning", first_version),
-                         name_version("cl_khr_image2d_from_buffer", first_version),
-                         name_version("cl_ext_buffer_device_address", CL_MAKE_VERSION(1, 0, 2)),
-                         name_version("cl_intel_unified_shared_memory", CL_MAKE_VERSION(1, 1, 0)),
-                         name_version("cl_exp_tensor", CL_EXP_TENSOR_EXTENSION_VERSION),
-                         name_version("cl_exp_defined_builtin_kernels",
-                                      CL_EXP_DEFINED_BUILTIN_KERNELS_EXTENSION_VERSION)};
+  std::vector extensions{
+      name_version("cl_khr_icd", first_version),
+      name_version("cl_khr_command_buffer", CL_MAKE_VERSION(0, 9, 8)),
+      name_version("cl_khr_command_buffer_mutable_dispatch", CL_MAKE_VERSION(0, 9, 5)),
+      name_version("cl_khr_create_command_queue", first_version),
+      name_version("cl_khr_device_uuid", first_version),
+      name_version("cl_khr_extended_versioning", first_version),
+      name_version("cl_khr_image2d_from_buffer", first_version),
+      name_version("cl_khr_suggested_local_work_size", first_version),
+      name_version("cl_ext_buffer_device_address", CL_MAKE_VERSION(1, 0, 2)),
+      name_version("cl_intel_unified_shared_memory", CL_MAKE_VERSION(1, 1, 0)),
+      name_version("cl_exp_tensor", CL_EXP_TENSOR_EXTENSION_VERSION),
+      name_version("cl_exp_defined_builtin_kernels",
+                   CL_EXP_DEFINED_BUILTIN_KERNELS_EXTENSION_VERSION)};
   for (const std::string_view name : compiler::opencl_c_extensions()) {
     extensions.push_back(name_version(name, first_version));
   }
@@ -72,8 +78,8 @@ std::vector<cl_name_version> platform_extensions() {
 std::vector<cl_name_version> device_extensions(const DeviceInfo& device) {
   std::vector<cl_name_version> extensions = platform_extensions();
   if (device.nvidia) {
-    for (const std::string_view name : {"cl_khr_device_uuid", "cl_khr_pci_bus_info",
-                                        "cl_nv_compiler_options", "cl_nv_device_attribute_query"}) {
+    for (const std::string_view name :
+         {"cl_khr_pci_bus_info", "cl_nv_compiler_options", "cl_nv_device_attribute_query"}) {
       extensions.push_back(name_version(name, first_version));
     }
   }

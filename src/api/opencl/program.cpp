@@ -10,12 +10,15 @@
 _cl_program::_cl_program(cl_context owner, Origin made_from,
                          std::span<const cl_device_id> for_devices)
     : context(owner), origin(made_from), devices(for_devices.begin(), for_devices.end()) {
-  for (cl_device_id device : devices) builds.push_back({.device = device});
+  for (cl_device_id device : devices) {
+    builds.push_back({.device = device});
+    kept_devices.emplace_back(device);
+  }
 }
 
 _cl_program::Build& _cl_program::build_for(cl_device_id device) {
-  plait::opencl::require_among(device, devices, "program");
-  return *std::ranges::find(builds, device, &Build::device);
+  return *std::ranges::find(builds, plait::opencl::require_among(device, devices, "program"),
+                            &Build::device);
 }
 
 const plait::Module& _cl_program::executable_module() const {

@@ -29,10 +29,15 @@ Request checked_request(std::span<const cl_device_id> all, std::string_view owne
                         void* user_data) {
   const std::span given = optional_list(devices, count, "devices");
   check_optional_callback(notify, user_data);
-  for (cl_device_id device : given) require_among(device, all, owner);
   Request request{{}, options != nullptr ? options : "", notify, user_data};
-  for (cl_device_id device : given.empty() ? all : given) {
-    if (std::ranges::count(request.devices, device) == 0) request.devices.push_back(device);
+  for (cl_device_id named : given.empty() ? all : given) {
+    cl_device_id whole = require_among(named, all, owner);
+    // What is built for a device is built for its sub-devices.
+    for (cl_device_id device : all) {
+      if (device->lies_within(whole) && std::ranges::count(request.devices, device) == 0) {
+        request.devices.push_back(device);
+      }
+    }
   }
   return request;
 }

@@ -22,11 +22,13 @@ cl_command_queue create_queue(cl_context context, cl_device_id device,
   check_flags(flags);
   auto queue = std::make_unique<_cl_command_queue>();
   queue->context = Ref(context);
-  queue->device = device;
+  queue->device = Ref(device);
   queue->flags = flags;
   queue->core = core::Queue::create(
-      device->core, {.profiles = (flags & CL_QUEUE_PROFILING_ENABLE) != 0,
-                     .out_of_order = (flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0});
+      device->core,
+      {.profiles = (flags & CL_QUEUE_PROFILING_ENABLE) != 0,
+       .out_of_order = (flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0,
+       .units = device->parent.get() != nullptr ? std::optional(device->units) : std::nullopt});
   const std::scoped_lock lock(context->mutex);
   std::erase_if(context->queues, [](const auto& other) { return other.expired(); });
   context->queues.push_back(queue->core);
@@ -60,7 +62,7 @@ void get_queue_info(cl_command_queue handle, cl_command_queue_info name, size_t 
     case CL_QUEUE_CONTEXT:
       return reply.value<cl_context>(queue.context.get());
     case CL_QUEUE_DEVICE:
-      return reply.value<cl_device_id>(queue.device);
+      return reply.value<cl_device_id>(queue.device.get());
     case CL_QUEUE_REFERENCE_COUNT:
       return reply.value<cl_uint>(queue.references);
     case CL_QUEUE_PROPERTIES:
@@ -95,6 +97,10 @@ void add_queue_entries(cl_icd_dispatch& table) {
   PLAIT_ENTRY(clGetCommandQueueInfo, get_queue_info);
   PLAIT_ENTRY(clFlush, flush);
   PLAIT_ENTRY(clFinish, finish);
+}
+
+void add_queue_extensions(ExtensionTable& table) {
+  PLAIT_EXTENSION(clCreateCommandQueueWithPropertiesKHR, create_queue_with_properties);
 }
 
 }  // namespace plait::opencl

@@ -66,16 +66,23 @@ void enqueue_free(cl_command_queue queue, cl_uint count, void** list,
   const std::span given = optional_list(list, count, "pointers");
   core::Order order = call.order();
   order.wants_event = true;
-  std::shared_ptr<core::Event> done = call.queue().skip(order);
-  done->on(core::EventState::Complete,
-           [=, queue = Ref(queue),
-            pointers = std::vector(given.begin(), given.end())](const Error* error) mutable {
-             if (error != nullptr) return;
-             if (callback != nullptr)
-               return callback(queue.get(), count, pointers.data(), user_data);
-             for (void* pointer : pointers) dispatch_table.clSVMFree(queue->context.get(), pointer);
-           });
-  call.done(CL_COMMAND_SVM_FREE, std::move(done));
+  const std::shared_ptr<core::Event> due = call.queue().skip(order);
+  const auto freed = std::make_shared<core::Event>();
+  due->on(core::EventState::Complete,
+          [=, queue = Ref(queue),
+           pointers = std::vector(given.begin(), given.end())](const Error* error) mutable {
+            if (error != nullptr) return freed->settle(*error);
+            if (callback != nullptr) {
+              callback(queue.get(), count, pointers.data(), user_data);
+            } else {
+              for (void* it : pointers) dispatch_table.clSVMFree(queue->context.get(), it);
+            }
+            freed->settle();
+          });
+  // Only a callback could tell that the command completed early, so others hold nothing back.
+  core::Event* const end = freed.get();
+  call.done(CL_COMMAND_SVM_FREE,
+            callback != nullptr ? call.queue().skip({{&end, 1}, false, true}) : due);
 }
 
 // `device` may be null.

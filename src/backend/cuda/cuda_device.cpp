@@ -10,6 +10,8 @@ namespace {
 
 constexpr uint32_t nvidia_vendor_id = 0x10de;
 constexpr uint64_t parameter_space_bytes = 4096;
+// For the context, code and threads' stacks. One buffer may take all the rest.
+constexpr uint64_t driver_reserve_bytes = uint64_t{3} << 29;
 
 class CudaDevice final : public Device, public MemoryGauge {
  public:
@@ -99,7 +101,7 @@ DeviceInfo describe(const Driver& driver, int device) {
       .max_local_size = {get(MaxBlockDimX), get(MaxBlockDimY), get(MaxBlockDimZ)},
       .max_argument_bytes = parameter_space_bytes - sizeof(compiler::nvptx::LaunchRecord),
       .memory_bytes = memory,
-      .max_allocation_bytes = memory / 2,
+      .max_allocation_bytes = memory - std::min<uint64_t>(memory / 8, driver_reserve_bytes),
       .local_memory_bytes = get(MaxSharedMemoryPerBlockOptin),
       .cache_bytes = get(L2CacheSize),
       .cache_line_bytes = 128,
