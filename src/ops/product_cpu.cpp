@@ -27,14 +27,18 @@ Tile choose_tile(const Target& target, const LineProduct& product) {
   constexpr double latency = 4;
   const int64_t rows = product.rows().value;
   const int64_t columns = product.columns().value;
+  // A size that varies gets few choices, so that few kernels serve all its values.
+  const auto strips = [&](int height) -> double {
+    return product.rows().varies ? static_cast<double>(rows) / height : pieces(rows, height);
+  };
   const int lanes = fitting_power(columns, 8 * target.vector_bytes / bits_of(product.sum_type));
   Tile best;
   for (const int height : {1, 2, 3, 4, 6, 8, 12, 16}) {
-    for (int vectors = 1; vectors <= 8; ++vectors) {
+    for (int vectors = 1; vectors <= 8; vectors += product.columns().varies ? vectors : 1) {
       if (height > rows || (height + 1) * vectors + 2 > target.vector_registers()) continue;
       const double loads = height + 2.0 * vectors;
       const double step = std::max({height * vectors / 2.0, loads / 2, latency}) + loads / 16;
-      const double cycles = step * pieces(rows, height) * pieces(columns, lanes * vectors);
+      const double cycles = step * strips(height) * pieces(columns, lanes * vectors);
       if (cycles < best.cycles) best = {lanes, height, vectors, cycles};
     }
   }
@@ -122,15 +126,11 @@ void multiply_on_cpu(Plan& plan, LineProduct product) {
       product.depth().varies ? most_depth : even_piece(depth, most_depth, vector_depth);
   const int64_t most_columns =
       std::min<int64_t>(slab_bytes / (slab_depth / word_depth * word_bytes), 2048);
-  Blocks blocks = share_out(
-      target, product, tile,
-      {most_block_rows, std::max<int64_t>(most_columns / tile.columns(), 1) * tile.columns()},
-      row_granule);
-  // Few sizes of block, so that few kernels serve all sizes of matrix.
-  if (product.rows().varies)
-    blocks.rows = row_granule * std::bit_ceil<uint64_t>(blocks.rows / row_granule);
-  if (product.columns().varies)
-    blocks.columns = tile.columns() * std::bit_floor<uint64_t>(blocks.columns / tile.columns());
+  const Blocks most{padded(most_block_rows, row_granule),
+                    std::max<int64_t>(most_columns / tile.columns(), 1) * tile.columns()};
+  const Blocks blocks = share_out(target, product, tile, most, row_granule);
+  const bool varies = product.rows().varies || product.columns().varies || product.depth().varies ||
+                      product.a.planes().varies;
   const int64_t count =
       product.planes() * pieces(rows, blocks.rows) * pieces(columns, blocks.columns);
   const int blocks_per_thread = std::bit_floor<uint64_t>(
@@ -143,9 +143,11 @@ void multiply_on_cpu(Plan& plan, LineProduct product) {
   kernel.constant("tile_rows", tile.rows);
   kernel.constant("tile_vectors", tile.vectors);
   kernel.constant("panel_rows", panel_rows);
-  kernel.constant("block_rows", blocks.rows);
-  kernel.constant("block_columns", blocks.columns);
-  kernel.constant("blocks_per_thread", blocks_per_thread);
+  kernel.constant("most_block_rows", (varies ? most : blocks).rows);
+  kernel.constant("most_block_columns", (varies ? most : blocks).columns);
+  kernel.size("block_rows", {blocks.rows, varies});
+  kernel.size("block_columns", {blocks.columns, varies});
+  kernel.size("blocks_per_thread", {blocks_per_thread, varies});
   kernel.constant("slab_depth", slab_depth);
   kernel.flag("has_one_slab", !product.depth().varies && depth <= slab_depth);
   kernel.flag("is_depth_even", !product.depth().varies && depth % vector_depth == 0);

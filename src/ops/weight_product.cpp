@@ -72,7 +72,8 @@ void multiply_weights(Plan& plan, const WeightProduct& product) {
   for (std::vector<WeightProduct::Output> left = product.outputs; !left.empty();) {
     const Tensor first = left.front().weights;
     const auto joins = [&](const auto& it) { return can_share_kernel(it.weights, first); };
-    WeightProduct joined{product.input, {}, product.norm, product.choices};
+    WeightProduct joined = product;
+    joined.outputs.clear();
     std::ranges::copy_if(left, std::back_inserter(joined.outputs), joins);
     std::erase_if(left, joins);
     WeightLines part(std::move(joined));

@@ -42,6 +42,8 @@ struct WeightProduct {
   // the input [1, tokens, slots or 1, depth] and a result [1, tokens, slots, rows]. A choice that
   // names no expert stands for weights of zero.
   std::optional<Tensor> choices;
+  // Otherwise a GPU may round it to the type of real weights, and F32 to TF32.
+  bool keeps_input_exact = false;
 };
 
 void multiply_weights(Plan& plan, const WeightProduct& product);

@@ -25,15 +25,18 @@ Tensor with_repeats(Tensor tensor, const Tensor& weights, const Tensor& input, b
   return tensor;
 }
 
-void multiply_real(Plan& plan, const Tensor& input, const Tensor& weights, const Tensor& result) {
+void multiply_real(Plan& plan, const WeightProduct& product, const Tensor& weights,
+                   const Tensor& result) {
+  const Tensor& input = product.input;
   multiply(plan, {.a = with_repeats(input, weights, input, false),
                   .b = with_repeats(weights, weights, input, true).transposed(),
                   .c = with_repeats(result, weights, input, false),
-                  .allows_tf32 = true});
+                  .allows_tf32 = !product.keeps_input_exact});
 }
 
 // `room` has as many rows as are decoded at a time.
-void multiply_decoded(Plan& plan, const Tensor& input, Tensor weights, Tensor result, Tensor room) {
+void multiply_decoded(Plan& plan, const WeightProduct& product, Tensor weights, Tensor result,
+                      Tensor room) {
   constexpr int group_columns = 512;
   const int64_t all_rows = weights.rows().size.value;
   const int64_t depth = weights.columns().size.value;
@@ -49,7 +52,7 @@ void multiply_decoded(Plan& plan, const Tensor& input, Tensor weights, Tensor re
     kernel.reads("panels", weights);
     kernel.writes("decoded", room);
     plan.launch(kernel, pieces(rows.value, panel_height) * pieces(depth, group_columns));
-    multiply_real(plan, input, room, result);
+    multiply_real(plan, product, room, result);
     weights.offset.value += most * depth / block_size(weights.type) * block_bytes(weights.type);
     result.offset.value += most * result.columns().stride.value * block_bytes(result.type);
   }
@@ -69,7 +72,7 @@ void finish(Plan& plan, const WeightProduct::Output& output, const Tensor& sums,
 // Tensor cores take operands of one type. BF16 has the range that an input may need.
 Type operand_type(const Target& target, const WeightLines& product) {
   const Type weights = product.outputs.front().weights.type;
-  if (!target.is_gpu()) return Type::F32;
+  if (!target.is_gpu() || product.keeps_input_exact) return Type::F32;
   return !is_quantized(weights) ? weights : target.sm == 75 ? Type::F16 : Type::BF16;
 }
 
@@ -109,8 +112,8 @@ void multiply_as_matrices(Plan& plan, WeightLines product) {
     product.prepare_input(plan, type);
   }
   const auto multiply_into = [&](const Tensor& result, const Tensor& weights) {
-    room ? multiply_decoded(plan, product.input, weights, result, *room)
-         : multiply_real(plan, product.input, weights, result);
+    room ? multiply_decoded(plan, product, weights, result, *room)
+         : multiply_real(plan, product, weights, result);
     return result;
   };
   for (const WeightProduct::Output& output : product.outputs) {

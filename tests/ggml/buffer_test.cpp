@@ -78,6 +78,36 @@ TEST_P(Buffers, RepackedWeightsLookUnchangedToGgml) {
   EXPECT_LT(error_of(results, expected_results), rounded);
 }
 
+TEST_P(Buffers, AResultMayTakeThePlaceOfRepackedWeights) {
+  const ggml_backend_buffer_ptr buffer = allocate(1 << 14);
+  auto* base = static_cast<char*>(ggml_backend_buffer_get_base(buffer.get()));
+  Scene scene(plait.get());
+  ggml_tensor* input = scene.leaf({64});
+  scene.allocate({});
+  ggml_tensor* weights = ggml_new_tensor_2d(scene, GGML_TYPE_Q8_0, 64, 32);
+  ggml_backend_tensor_alloc(buffer.get(), weights, base);
+  const auto compute_at = [&](ggml_tensor* node, size_t offset) {
+    ggml_backend_tensor_alloc(buffer.get(), node, base + offset);
+    ggml_cgraph* graph = ggml_new_graph(scene);
+    ggml_build_forward_expand(graph, node);
+    EXPECT_EQ(ggml_backend_graph_compute(plait.get(), graph), GGML_STATUS_SUCCESS);
+    return values_of(node);
+  };
+  compute_at(ggml_mul_mat(scene, weights, input), 1 << 13);
+  EXPECT_EQ(compute_at(ggml_dup(scene, input), 0), values_of(input));
+}
+
+// llama.cpp may free its output without waiting.
+TEST_P(Buffers, ACopyToOrdinaryMemoryEndsWithinItsCall) {
+  Scene scene(plait.get());
+  ggml_tensor* result = ggml_cos(scene, scene.leaf({1 << 22}));
+  ggml_backend_graph_compute_async(plait.get(), scene.allocate({result}));
+  float first = 2;
+  ggml_backend_tensor_get_async(plait.get(), result, &first, 0, sizeof first);
+  EXPECT_LE(first, 1);
+  ggml_backend_synchronize(plait.get());
+}
+
 TEST_P(Buffers, WeightsTakeLittleMoreRoomThanInTheirFile) {
   const Scene scene(plait.get());
   for (const int64_t rows : {1, 17, 161, 4096}) {

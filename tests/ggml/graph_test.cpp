@@ -9,6 +9,11 @@ namespace {
 using Graphs = GgmlTest;
 PLAIT_ON_GGML_DEVICES(Graphs);
 
+auto cached_files() {
+  using Files = std::filesystem::recursive_directory_iterator;
+  return std::distance(Files(std::getenv("XDG_CACHE_HOME")), Files());
+}
+
 ggml_tensor* transformer_layer(Scene& s, ggml_tensor* x, ggml_type type) {
   constexpr int64_t width = 128;
   constexpr int64_t head = 64;
@@ -50,6 +55,39 @@ TEST_P(Graphs, TransformerLayersMatchGgml) {
           transformer_layer(s, transformer_layer(s, s.leaf({128, tokens}), type), type)};
     };
     EXPECT_LT(error_in(build), 4 * rounded) << tokens;
+  }
+}
+
+TEST_P(Graphs, ProductsOfOneNormKeepTheirOwnChoices) {
+  const auto build = [](Scene& s) {
+    ggml_tensor* normed = ggml_mul(s, ggml_rms_norm(s, s.leaf({32}), 1e-5F), s.leaf({32}));
+    const auto by_expert = [&](int64_t expert) {
+      return ggml_mul_mat_id(s, s.leaf({32, 16, 2}), normed, s.integers(GGML_TYPE_I32, {expert}));
+    };
+    // The later nodes take the norm's memory, which lets it be fused.
+    ggml_tensor* both = ggml_concat(s, by_expert(0), by_expert(1), 0);
+    return std::vector{ggml_concat(s, both, ggml_neg(s, s.leaf({32})), 0)};
+  };
+  EXPECT_LT(error_in(build), exact);
+}
+
+TEST_P(Graphs, AProductKeepsThePrecisionThatItsInputAsksFor) {
+  const auto build = [](Scene& s) {
+    ggml_tensor* product = ggml_mul_mat(s, s.leaf({128, 64}), s.leaf({128, 64}));
+    product->op_params[3] = 10;  // As ggml_prec_set_src does for F32, from ggml 0.27 on.
+    return std::vector{product};
+  };
+  EXPECT_LT(error_in(build), exact);
+}
+
+TEST_P(Graphs, ViewsOfQuantizedWeightsGiveTheirRows) {
+  for (const int64_t first_row : {32, 7}) {
+    const auto build = [&](Scene& s) {
+      ggml_tensor* all = s.leaf(GGML_TYPE_Q4_0, {64, 160});
+      ggml_tensor* part = ggml_view_2d(s, all, 64, 21, all->nb[1], first_row * all->nb[1]);
+      return std::vector{ggml_mul_mat(s, all, s.leaf({64})), ggml_mul_mat(s, part, s.leaf({64}))};
+    };
+    EXPECT_LT(error_in(build), rounded) << first_row;
   }
 }
 
@@ -137,11 +175,24 @@ TEST_P(Graphs, NothingIsCompiledAgainAsSizesGrow) {
       return std::vector{ggml_soft_max(s, scores)};
     };
     EXPECT_LT(error_in(build), exact);
-    using Files = std::filesystem::recursive_directory_iterator;
-    return std::distance(Files(std::getenv("XDG_CACHE_HOME")), Files());
+    return cached_files();
   };
   const auto files = attend(256);
   EXPECT_EQ(attend(4096), files);
+}
+
+TEST_P(Graphs, FewKernelsServeAProductOfAnyLength) {
+  const auto multiply = [&](int64_t length) {
+    const auto build = [&](Scene& s) {
+      return std::vector{ggml_mul_mat(s, s.leaf(GGML_TYPE_F16, {64, 576}), s.leaf({64, length}))};
+    };
+    EXPECT_LT(error_in(build), rounded);
+    return cached_files();
+  };
+  const auto before = cached_files();
+  const auto for_one = multiply(20) - before;
+  for (const int64_t length : {33, 50, 75, 110, 150, 200, 300, 400}) multiply(length);
+  EXPECT_LE(multiply(512) - before, 6 * for_one);
 }
 
 TEST_P(Graphs, EmptyTensorsAreSkipped) {

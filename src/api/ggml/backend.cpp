@@ -67,6 +67,11 @@ core::Region Backend::region_of(const abi::Tensor& tensor, size_t offset, size_t
   return buffer->region_in_rows(tensor.data + offset, size);
 }
 
+// Programs free ordinary memory without waiting, since ggml's own back ends are done with it.
+core::Order Backend::order_of_copy(const void* host_memory) const {
+  return {.blocking = !device_.has_pinned(host_memory)};
+}
+
 void Backend::wait_for(core::Event& event) {
   queue_->skip({.after = std::array{&event}});
 }
@@ -79,14 +84,16 @@ abi::BackendTable Backend::table() {
           [](abi::Backend* it, abi::Tensor* tensor, const void* data, size_t offset, size_t size) {
             or_abort([&] {
               of(it).queue_->copy({.host = static_cast<std::byte*>(const_cast<void*>(data))},
-                                  of(it).region_of(*tensor, offset, size), {size, 1, 1});
+                                  of(it).region_of(*tensor, offset, size), {size, 1, 1},
+                                  of(it).order_of_copy(data));
             });
           },
       .get_tensor_async =
           [](abi::Backend* it, const abi::Tensor* tensor, void* data, size_t offset, size_t size) {
             or_abort([&] {
               of(it).queue_->copy(of(it).region_of(*tensor, offset, size),
-                                  {.host = static_cast<std::byte*>(data)}, {size, 1, 1});
+                                  {.host = static_cast<std::byte*>(data)}, {size, 1, 1},
+                                  of(it).order_of_copy(data));
             });
           },
       .cpy_tensor_async =

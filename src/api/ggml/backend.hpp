@@ -26,6 +26,7 @@ class Backend {
   static abi::BackendTable table();
   abi::Status compute(abi::Graph* graph) noexcept;
   core::Region region_of(const abi::Tensor& tensor, size_t offset, size_t size) const;
+  core::Order order_of_copy(const void* host_memory) const;
   void wait_for(core::Event& event);
 
   Device& device_;

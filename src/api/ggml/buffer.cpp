@@ -23,6 +23,12 @@ std::optional<ops::Tensor> layout_for_panels(const abi::Tensor& tensor) try {
   return {};
 }
 
+// Many programs never say that a buffer holds weights.
+bool may_be_weights(const abi::Tensor& tensor) {
+  return operation_of(tensor) == "NONE" &&
+         host().ggml_backend_buffer_get_usage(tensor.buffer) != abi::Usage::Compute;
+}
+
 std::unique_ptr<std::byte[]> uninitialized(size_t bytes) {
   return std::make_unique_for_overwrite<std::byte[]>(bytes);
 }
@@ -97,17 +103,17 @@ void Buffer::keep_in_rows(const abi::Tensor& tensor) {
   const abi::Tensor& root = root_of(tensor);
   const Lock lock(mutex_);
   release_panels(root.data, host().ggml_nbytes(&root));
-  if (!is_weight(root)) return;
+  if (!may_be_weights(root)) return;
   if (const auto layout = layout_for_panels(root)) weights_[root.data] = {*layout, false};
 }
 
-// For weights that came in pieces, or before their buffer was known to hold weights.
+// For weights that came in pieces, or in a buffer that was not known to hold weights.
 void Buffer::prefer_panels(const abi::Tensor& tensor) {
   const Lock lock(mutex_);
   if (find(tensor) != nullptr) return;
   release_panels(tensor.data, host().ggml_nbytes(&tensor));
   const std::optional<ops::Tensor> layout = layout_for_panels(tensor);
-  if (!layout || !is_weight(tensor)) return;
+  if (!layout || !may_be_weights(tensor)) return;
   device_.finish_all_work();
   const auto rows = uninitialized(layout->bytes());
   download(tensor.data, {rows.get(), static_cast<size_t>(layout->bytes())});

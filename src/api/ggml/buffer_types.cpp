@@ -44,36 +44,46 @@ constexpr abi::BufferTable device_table{
         },
 };
 
-struct Pinned {
-  Device& device;
-  std::unique_ptr<Memory> memory;
-
-  static Pinned& of(abi::Buffer* handle) {
-    return *static_cast<Pinned*>(host().context_of(handle));
-  }
-};
-
-constexpr abi::BufferTable host_table{
-    .free_buffer =
-        [](abi::Buffer* it) {
-          or_abort([&] { Pinned::of(it).device.finish_all_work(); });  // Copies may still use it.
-          delete &Pinned::of(it);
-        },
-    .get_base = [](abi::Buffer* it) -> void* { return Pinned::of(it).memory->host_address(); },
-    .memset_tensor = [](abi::Buffer*, abi::Tensor* tensor, uint8_t value, size_t offset,
-                        size_t size) { std::memset(tensor->data + offset, value, size); },
-    .set_tensor = [](abi::Buffer*, abi::Tensor* tensor, const void* data, size_t offset,
-                     size_t size) { std::memcpy(tensor->data + offset, data, size); },
-    .get_tensor = [](abi::Buffer*, const abi::Tensor* tensor, void* data, size_t offset,
-                     size_t size) { std::memcpy(data, tensor->data + offset, size); },
-    .clear =
-        [](abi::Buffer* it, uint8_t value) {
-          std::memset(Pinned::of(it).memory->host_address(), value,
-                      host().ggml_backend_buffer_get_size(it));
-        },
-};
-
 }  // namespace
+
+class BufferType::Pinned {
+ public:
+  Pinned(BufferType& type, size_t size)
+      : type_(type), memory_(type.device_.hardware().allocate(size, MemoryKind::Host)) {
+    const std::scoped_lock lock(type_.mutex_);
+    type_.pinned_[start()] = start() + size;
+  }
+  Pinned(const Pinned&) = delete;
+  ~Pinned() {
+    or_abort([&] { type_.device_.finish_all_work(); });  // Copies may still use it.
+    const std::scoped_lock lock(type_.mutex_);
+    type_.pinned_.erase(start());
+  }
+
+  static abi::BufferTable table() {
+    return {
+        .free_buffer = [](abi::Buffer* it) { delete &of(it); },
+        .get_base = [](abi::Buffer* it) -> void* { return of(it).start(); },
+        .memset_tensor = [](abi::Buffer*, abi::Tensor* tensor, uint8_t value, size_t offset,
+                            size_t size) { std::memset(tensor->data + offset, value, size); },
+        .set_tensor = [](abi::Buffer*, abi::Tensor* tensor, const void* data, size_t offset,
+                         size_t size) { std::memcpy(tensor->data + offset, data, size); },
+        .get_tensor = [](abi::Buffer*, const abi::Tensor* tensor, void* data, size_t offset,
+                         size_t size) { std::memcpy(data, tensor->data + offset, size); },
+        .clear =
+            [](abi::Buffer* it, uint8_t value) {
+              std::memset(of(it).start(), value, host().ggml_backend_buffer_get_size(it));
+            },
+    };
+  }
+
+ private:
+  static Pinned& of(abi::Buffer* it) { return *static_cast<Pinned*>(host().context_of(it)); }
+  std::byte* start() const { return memory_->host_address(); }
+
+  BufferType& type_;
+  const std::unique_ptr<Memory> memory_;
+};
 
 BufferType::BufferType(Device& device, MemoryKind kind)
     : device_(device),
@@ -107,8 +117,13 @@ BufferType& BufferType::of(abi::BufferType* handle) {
 abi::Buffer* BufferType::allocate(size_t size) {
   if (kind_ == MemoryKind::Device)
     return host().ggml_backend_buffer_init(&handle_, device_table, new Buffer(device_, size), size);
-  auto* pinned = new Pinned{device_, device_.hardware().allocate(size, kind_)};
-  return host().ggml_backend_buffer_init(&handle_, host_table, pinned, size);
+  return host().ggml_backend_buffer_init(&handle_, Pinned::table(), new Pinned(*this, size), size);
+}
+
+bool BufferType::has_pinned(const void* address) {
+  const std::scoped_lock lock(mutex_);
+  const auto after = pinned_.upper_bound(address);
+  return after != pinned_.begin() && std::less()(address, std::prev(after)->second);
 }
 
 Buffer* buffer_of(const abi::Tensor& tensor) {

@@ -15,8 +15,12 @@ class BufferType {
   BufferType(const BufferType&) = delete;
 
   abi::BufferType* handle() { return &handle_; }
+  // Whether the address lies in one of its buffers of pinned memory.
+  bool has_pinned(const void* address);
 
  private:
+  class Pinned;
+
   static BufferType& of(abi::BufferType* handle);
   abi::Buffer* allocate(size_t size);
 
@@ -24,6 +28,8 @@ class BufferType {
   Device& device_;
   const MemoryKind kind_;
   const std::string name_;
+  std::mutex mutex_;
+  std::map<const void*, const void*> pinned_;  // From each start to its end.
 };
 
 // Null unless the tensor lies in a buffer on one of Plait's devices.

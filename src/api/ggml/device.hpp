@@ -22,6 +22,7 @@ class Device {
   const std::string& name() const { return name_; }
   // For transfers that belong to no back end.
   core::Queue& queue();
+  bool has_pinned(const void* address) { return host_buffer_type_.has_pinned(address); }
 
   // Warns, once for each operation, of a node that it declines.
   bool supports(const abi::Tensor& node);

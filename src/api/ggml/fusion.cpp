@@ -23,7 +23,8 @@ bool is_product_of_weights(const abi::Tensor& node) {
 }
 
 bool share_input(const abi::Tensor& a, const abi::Tensor& b) {
-  return a.op == b.op && a.src[1] == b.src[1] && a.src[2] == b.src[2] && is_product_of_weights(b);
+  return a.op == b.op && a.op_params == b.op_params && a.src[1] == b.src[1] &&
+         a.src[2] == b.src[2] && is_product_of_weights(b);
 }
 
 class Fuser {
@@ -92,7 +93,8 @@ class Fuser {
       const std::span<const size_t> readers = slice_.readers(*scaled);
       products.assign(readers.begin(), readers.end());
       const auto takes_it = [&](size_t it) {
-        return is_product_of_weights(slice_[it]) && slice_[it].src[1] == &slice_[*scaled];
+        return share_input(slice_[products[0]], slice_[it]) &&
+               slice_[it].src[1] == &slice_[*scaled];
       };
       if (products.size() > most_products || !std::ranges::all_of(products, takes_it)) return false;
     }

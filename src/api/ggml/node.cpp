@@ -48,7 +48,7 @@ ops::Tensor Translation::place(const abi::Tensor& tensor, ops::Tensor layout) {
   layout.buffer = std::ranges::find(buffers, buffer->memory()) - buffers.begin();
   if (layout.buffer == buffers.size()) buffers.push_back(buffer->memory());
   layout.offset = {tensor.data - buffer->base(), true};
-  layout.is_in_panels = is_quantized(layout.type) && buffer->is_in_panels(tensor);
+  layout.is_in_panels = is_quantized(layout.type) && buffer->is_in_panels(root_of(tensor));
   return layout;
 }
 

@@ -6,9 +6,11 @@
 namespace plait::ggml {
 namespace {
 
-// Several graphs of a large model, or the many slices of one that is split among back ends.
-constexpr size_t least_entries = 4;
-constexpr size_t most_tensors = 12'000;
+// Graphs that start with the same node are versions of one, such as for other counts of tokens. A
+// model that is split among back ends has hundreds of slices, which must all stay.
+constexpr int most_versions = 8;
+constexpr size_t most_entries = 2048;
+constexpr size_t most_tensors = 100'000;
 
 }  // namespace
 
@@ -53,13 +55,17 @@ void PlanCache::add(Nodes nodes, Translation translation, std::unique_ptr<core::
   }
 
   const std::scoped_lock lock(mutex_);
-  tensor_count_ += tensors.size() + 1;
   entries_.push_front(
       {nodes.size(), std::move(tensors), std::move(translation), std::move(commands)});
-  while (entries_.size() > least_entries && tensor_count_ > most_tensors) {
-    tensor_count_ -= entries_.back().tensors.size() + 1;
-    entries_.pop_back();
-  }
+  const abi::Tensor* const start = entries_.front().first_node();
+  int versions = 0;
+  size_t kept_entries = 0;
+  size_t kept_tensors = 0;
+  entries_.remove_if([&](const Entry& entry) {
+    if (entry.first_node() == start && ++versions > most_versions) return true;
+    return ++kept_entries > most_entries ||
+           std::exchange(kept_tensors, kept_tensors + entry.tensors.size()) > most_tensors;
+  });
 }
 
 void PlanCache::forget(const core::Buffer& buffer) {

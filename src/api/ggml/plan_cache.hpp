@@ -29,12 +29,12 @@ class PlanCache {
     Translation translation;        // A forgotten one still keeps its code loaded.
     std::unique_ptr<core::Graph> commands;
 
+    const abi::Tensor* first_node() const { return node_count != 0 ? tensors[0].tensor : nullptr; }
     bool matches(Nodes nodes) const;
   };
 
   std::mutex mutex_;
   std::list<Entry> entries_;  // The latest first.
-  size_t tensor_count_ = 0;
 };
 
 }  // namespace plait::ggml

@@ -6,7 +6,7 @@
 
 constexpr int tile_columns = tile_vectors * lanes;
 constexpr int slab_words = slab_depth / word_depth;
-constexpr int tiles_across = block_columns / tile_columns;
+constexpr int tiles_across = most_block_columns / tile_columns;
 
 using Sums = Words[tile_rows][tile_vectors];
 
@@ -78,14 +78,14 @@ class Block {
   Block(const Arguments& arguments, Place corner)
       : p(arguments),
         corner_(corner),
-        rows_(count_before<block_rows>(p.rows, corner.row, block_rows)),
-        columns_(count_before<block_columns>(p.columns, corner.column, block_columns)) {}
+        rows_(length_from(corner.row, p.rows, p.block_rows)),
+        columns_(length_from(corner.column, p.columns, p.block_columns)) {}
 
   struct Scratch {
     Words b[tiles_across][packs_b ? slab_words : 1][tile_vectors];
     // The padding keeps the lines apart in the cache.
     Words a[panel_rows][packs_a ? slab_words / lanes + 1 : 1];
-    Sums sums[has_one_slab ? 1 : divide_up(block_rows, tile_rows)][tiles_across];
+    Sums sums[has_one_slab ? 1 : divide_up(most_block_rows, tile_rows)][tiles_across];
   };
 
   void multiply(Scratch& scratch) const {
@@ -102,6 +102,11 @@ class Block {
   }
 
  private:
+  // A constant, if all blocks are known to be whole.
+  static int length_from(Index first, Index end, Index block) {
+    return __builtin_constant_p(end % block) && end % block == 0 ? block : min(end - first, block);
+  }
+
   void multiply_panel(Scratch& scratch, Slab slab, int panel) const {
     const int rows = min(rows_ - panel, panel_rows);
     if constexpr (packs_a) {
@@ -160,14 +165,15 @@ class Block {
 };
 
 void run(const Arguments& p) {
-  const Index across = divide_up(p.columns, block_columns);
-  const Index per_plane = divide_up(p.rows, block_rows) * across;
-  const Index first = group_id() * blocks_per_thread;
+  const Index across = divide_up(p.columns, p.block_columns);
+  const Index per_plane = divide_up(p.rows, p.block_rows) * across;
+  const Index first = group_id() * p.blocks_per_thread;
   Block::Scratch scratch;
-  for (Index block = first; block < min(first + blocks_per_thread, per_plane * p.planes); ++block) {
+  for (Index block = first; block < min(first + p.blocks_per_thread, per_plane * p.planes);
+       ++block) {
     const Index within = modulo(block, per_plane);
-    const Place corner{quotient(block, per_plane), quotient(within, across) * block_rows,
-                       modulo(within, across) * block_columns};
+    const Place corner{quotient(block, per_plane), quotient(within, across) * p.block_rows,
+                       modulo(within, across) * p.block_columns};
     Block(p, corner).multiply(scratch);
   }
 }

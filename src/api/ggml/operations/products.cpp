@@ -11,8 +11,8 @@ namespace {
 using ops::Tensor;
 using enum ops::Misfit::Aspect;
 
-// Of ggml's precisions, this and those above it allow an input to be rounded to eight bits.
-constexpr int32_t eight_bit_precision = 30;
+// The coarsest type to which an input may be rounded.
+enum class Precision : int32_t { Any = 0, F32 = 10, BF16 = 15, F16 = 20, EightBits = 30 };
 
 void outer_product(Node& node) {
   const Tensor weights = decoded(node.plan(), node.source(0));
@@ -57,9 +57,10 @@ ops::WeightProduct product_of(Node& node) {
   Tensor result = node.result();
   node.integer(0);  // The precision of sums, which are always F32.
   ops::expect(node.integer(1) <= 1, Attribute, "Its hint {} is unknown.", node.integer(1));
-  ops::expect(
-      node.integer(3) == 0 || node.integer(3) >= eight_bit_precision || !is_quantized(weights.type),
-      Attribute, "It forbids rounding the input to eight bits.");
+  const auto precision = Precision{node.integer(3)};
+  ops::expect(precision == Precision::Any || precision >= Precision::EightBits ||
+                  !is_quantized(weights.type),
+              Attribute, "It forbids rounding the input to eight bits.");
   if (is_weight(node.raw_source(0))) {
     weights = with_fixed_layout(weights);
     result = with_fixed_columns(result);
@@ -69,6 +70,8 @@ ops::WeightProduct product_of(Node& node) {
     input = with_fixed_columns(input);
   }
   ops::WeightProduct product{input, {{weights, result}}};
+  product.keeps_input_exact = precision == Precision::F32 ||
+                              (precision == Precision::BF16 && weights.type == ops::Type::F16);
   if (operation_of(node.raw()) == "MUL_MAT_ID") product.choices = arranged(node.source(2), {2, 3});
   return product;
 }
