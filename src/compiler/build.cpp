@@ -6,6 +6,7 @@
 #include "compiler/frontend/opencl/clang.hpp"
 #include "compiler/passes/bitcode.hpp"
 #include "compiler/passes/describe_module.hpp"
+#include "compiler/passes/program_variables.hpp"
 
 namespace plait::compiler {
 namespace {
@@ -57,6 +58,14 @@ Built build_opencl(const SourceFile& source, std::string_view options) {
   Built built = package(translation, ModuleStage::Executable, options);
   store_build(key, built, translation.dependencies);
   return built;
+}
+
+std::shared_ptr<const Module> build_initializer(const Module& program) {
+  Context context;
+  const std::unique_ptr<llvm::Module> ir = read_bitcode(context, program.bitcode);
+  for (llvm::Function& function : *ir) function.setCallingConv(llvm::CallingConv::SPIR_FUNC);
+  if (ProgramVariables(*ir).add_initializer() == nullptr) return nullptr;
+  return package(*ir, ModuleStage::Executable, "");
 }
 
 }  // namespace plait::compiler

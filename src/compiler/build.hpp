@@ -33,6 +33,10 @@ Built link(std::span<const Module* const> inputs, std::string_view options);
 // To an executable, through the disk cache.
 Built build_opencl(const SourceFile& source, std::string_view options);
 
+// For an executable with program-scope variables or constructors: one whose only kernel, run once
+// on a buffer of zeros, gives the variables their first values. Null if zeros are all they need.
+std::shared_ptr<const Module> build_initializer(const Module& program);
+
 // What kernels may use, on every device.
 std::span<const std::string_view> opencl_c_extensions();
 std::span<const std::string_view> opencl_c_features();

@@ -13,6 +13,7 @@ namespace {
 void transfer_kernel(auto& stream, auto& kernel) {
   stream(kernel.name, kernel.argument_bytes, kernel.static_local_bytes, kernel.required_local_size,
          kernel.attributes, kernel.uses_addresses);
+  stream(kernel.required_sub_group_size, kernel.allows_uneven_groups);
   for (auto& it : stream.list(kernel.parameters)) {
     stream(it.kind, it.role, it.offset, it.size, it.is_integer, it.may_write, it.name, it.type_name,
            it.address_space, it.is_const, it.is_restrict, it.is_volatile, it.describes, it.is_fixed,
@@ -30,6 +31,7 @@ void transfer_kernel(auto& stream, auto& kernel) {
 void transfer_entry(auto& stream, auto& dependencies, auto& log, auto& module) {
   for (auto& dependency : stream.list(dependencies)) stream(dependency.path, dependency.state);
   stream(log, module.stage, module.options, module.bitcode, module.digest, module.has_inline_ptx);
+  stream(module.variable_bytes, module.has_constructors);
   for (auto& kernel : stream.list(module.kernels)) transfer_kernel(stream, kernel);
   for (auto& text : stream.list(module.print_strings)) stream(text);
   for (auto& word : stream.list(module.spirv)) stream(word);

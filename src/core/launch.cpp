@@ -35,6 +35,10 @@ void Launch::find_facts(const KernelInfo& kernel) {
   for (size_t axis = 0; axis < 3; ++axis) {
     largest = std::max(largest, grid.global_offset[axis] + grid.global_size[axis]);
   }
+  uneven_groups = false;
+  for (size_t axis = 0; kernel.allows_uneven_groups && axis < 3; ++axis) {
+    uneven_groups |= grid.global_size[axis] % grid.local_size[axis] != 0;
+  }
   small = largest < LaunchFacts::small_limit;
   disjoint_buffers = are_disjoint(bindings, kernel);
   zero_global_offset = grid.global_offset == Size3{0, 0, 0};
@@ -51,7 +55,8 @@ uint64_t integer_argument(ByteView arguments, const Parameter& parameter) {
 }
 
 bool Launch::satisfies(const LaunchFacts& facts, const KernelInfo& kernel) const {
-  return (small || !facts.small) && (disjoint_buffers || !facts.disjoint_buffers) &&
+  return uneven_groups == facts.uneven_groups && (small || !facts.small) &&
+         (disjoint_buffers || !facts.disjoint_buffers) &&
          (zero_global_offset || !facts.zero_global_offset) &&
          (aligned_buffers || !facts.aligned_buffers) &&
          (!facts.local_size || *facts.local_size == grid.local_size) &&

@@ -23,6 +23,7 @@ struct Launch {
   bool disjoint_buffers = false;
   bool zero_global_offset = false;
   bool aligned_buffers = false;
+  bool uneven_groups = false;
 
   void find_facts(const KernelInfo& kernel);
   bool satisfies(const LaunchFacts& facts, const KernelInfo& kernel) const;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/program_variables.hpp"
+
 namespace plait::core {
 
 Program::Program(Device& device, const std::shared_ptr<const Module>& module, VariantMode mode) {
@@ -10,8 +12,9 @@ Program::Program(Device& device, const std::shared_ptr<const Module>& module, Va
          "error: The program has inline PTX, which runs only on NVIDIA GPUs and not on {}.\n",
          device.info().name);
   }
+  const std::shared_ptr<Buffer> variables = make_program_variables(device, *module);
   for (size_t index = 0; index < module->kernels.size(); ++index) {
-    kernels_.push_back(std::make_shared<Variants>(device, module, index, mode));
+    kernels_.push_back(std::make_shared<Variants>(device, module, index, mode, variables));
   }
 }
 

@@ -113,6 +113,11 @@ void Queue::bind_arguments(Job& job, const Kernel& kernel) {
     if (parameters[index].role == ParameterRole::PrintBuffer) {
       job.output = {&printer(), &job.code->module()};
       job.launch.bindings.push_back(job.output.printer->binding(index));
+    } else if (parameters[index].role == ParameterRole::Variables) {
+      const std::shared_ptr<Buffer>& variables = job.code->variables();
+      const Range all{0, variables->size()};
+      job.launch.bindings.push_back(
+          {index, use(job, variables, all, Access::ReadWrite).memory.get(), 0, all.size});
     } else if (parameters[index].role != ParameterRole::User) {
       describe_buffer(job.launch, parameters[index], kernel);
     } else if (parameters[index].kind == ParameterKind::Buffer) {

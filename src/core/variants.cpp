@@ -48,11 +48,12 @@ VariantMode configured_variant_mode() {
 }
 
 Variants::Variants(Device& device, std::shared_ptr<const Module> module, size_t kernel,
-                   VariantMode mode)
+                   VariantMode mode, std::shared_ptr<Buffer> variables)
     : device_(device),
       module_(std::move(module)),
       kernel_(kernel),
       mode_(device.info().takes_only_shaders ? VariantMode::Never : mode),
+      variables_(std::move(variables)),
       may_load_in_prepare_(mode_ == VariantMode::Always),
       history_(this->kernel(), mode == VariantMode::Always ? 1 : 2) {}
 
@@ -65,7 +66,7 @@ const std::shared_ptr<Variants>& Variants::for_fixed_values(ByteView arguments) 
   for (const std::shared_ptr<Variants>& known : by_fixed_values_) {
     if (std::ranges::all_of(known->fixed_, holds)) return known;
   }
-  auto added = std::make_shared<Variants>(device_, module_, kernel_, mode_);
+  auto added = std::make_shared<Variants>(device_, module_, kernel_, mode_, variables_);
   for (uint32_t index = 0; index < parameters.size(); ++index) {
     if (!parameters[index].is_fixed) continue;
     added->fixed_.push_back({index, integer_argument(arguments, parameters[index])});
@@ -87,6 +88,7 @@ Size3 Variants::choose_local_size(const Size3& global_size) {
 Variants::Tier Variants::tier_of(const Launch& launch) const {
   // A driver compiles a shader in one way, whatever the facts.
   if (device_.info().takes_only_shaders) return Plain;
+  if (launch.uneven_groups) return launch.small ? SmallUneven : AnyUneven;
   if (!launch.small) return Any;
   const bool is_plain =
       launch.disjoint_buffers && launch.zero_global_offset && launch.aligned_buffers;
@@ -99,10 +101,11 @@ const Code& Variants::generic(Tier tier) {
   if (generic_[tier]) return *generic_[tier];
 
   const bool is_first = std::ranges::all_of(generic_, std::logical_not());
-  std::unique_ptr<Code> code = compile({.small = tier >= Small,
+  std::unique_ptr<Code> code = compile({.small = tier != Any && tier != AnyUneven,
                                         .disjoint_buffers = tier == Plain,
                                         .zero_global_offset = tier == Plain,
-                                        .aligned_buffers = tier == Plain});
+                                        .aligned_buffers = tier == Plain,
+                                        .uneven_groups = tier >= AnyUneven});
   if (is_first && mode_ == VariantMode::Auto) {
     VariantRecord record = VariantRecord::load(DiskCache::shared(), record_key());
     const std::scoped_lock lock(mutex_);
@@ -180,6 +183,7 @@ const Variants::Variant* Variants::find_best(const Launch& launch) const {
 
 void Variants::prepare(const Launch& launch) {
   generic(tier_of(launch));
+  if (launch.uneven_groups) return;
   if (!may_load_in_prepare_.load(std::memory_order_relaxed) && !expects_better_code()) return;
   std::unique_lock lock(mutex_);
   if (is_long_running()) {
@@ -213,7 +217,7 @@ std::optional<LaunchFacts> Variants::take_facts_to_load(const Launch& launch) {
 
 Variants::Choice Variants::choose(const Launch& launch) {
   Choice choice{.code = &generic(tier_of(launch))};
-  if (mode_ == VariantMode::Never) return choice;
+  if (mode_ == VariantMode::Never || launch.uneven_groups) return choice;
   const std::scoped_lock lock(mutex_);
   const Variant* best = find_best(launch);
   if (best != nullptr) choice.code = best->code.get();

@@ -12,6 +12,8 @@
 
 namespace plait::core {
 
+class Buffer;
+
 enum class VariantMode { Auto, Never, Always };
 
 // As PLAIT_VARIANTS says. Throws InvalidArgument for an unknown value.
@@ -34,12 +36,15 @@ class Variants : public std::enable_shared_from_this<Variants> {
     bool wants_time = false;  // The caller should time this launch and call `report_time`.
   };
 
-  Variants(Device& device, std::shared_ptr<const Module> module, size_t kernel, VariantMode mode);
+  Variants(Device& device, std::shared_ptr<const Module> module, size_t kernel, VariantMode mode,
+           std::shared_ptr<Buffer> variables = nullptr);
 
   Device& device() const { return device_; }
   VariantMode mode() const { return mode_; }
   const Module& module() const { return *module_; }
   const KernelInfo& kernel() const { return module_->kernels[kernel_]; }
+  // The program's variables, if it has any.
+  const std::shared_ptr<Buffer>& variables() const { return variables_; }
 
   // No code is generic in a kernel's fixed parameters. For a kernel that has any, this gives the
   // object for their values in an argument block, and only such objects are launched.
@@ -66,7 +71,8 @@ class Variants : public std::enable_shared_from_this<Variants> {
 
   // What generic code assumes. Nearly all launches of a shader are plain: small, with no offsets,
   // and with buffers that do not overlap. So its first code already has all that from a variant.
-  enum Tier { Any, Small, Plain, TierCount };
+  // Uneven groups have code of their own, and no variants.
+  enum Tier { Any, Small, Plain, AnyUneven, SmallUneven, TierCount };
 
   Tier usual_tier() const { return kernel().shader ? Plain : Small; }
   Tier tier_of(const Launch& launch) const;
@@ -89,6 +95,7 @@ class Variants : public std::enable_shared_from_this<Variants> {
   const size_t kernel_;
   const VariantMode mode_;
   std::vector<LaunchFacts::Constant> fixed_;
+  const std::shared_ptr<Buffer> variables_;
 
   std::mutex generic_mutex_;  // Held while compiling generic code.
   std::array<std::unique_ptr<Code>, TierCount> generic_;

@@ -114,6 +114,20 @@ TEST_F(Cuda, ATallGridIsFolded) {
   EXPECT_EQ(launches[1].record.group_count, (Size3{2, 70'000, 1}));
 }
 
+TEST_F(Cuda, UnevenGroupsTakeALaunchForEachSize) {
+  run(*stream, kernel.on(*data, 0, make_grid({11, 6, 2}, {4, 2, 3})));
+  const std::vector<FakeLaunch> launches = fake.launches();
+  ASSERT_EQ(launches.size(), 2);
+  EXPECT_EQ(launches[0].grid, (Size3{2, 3, 1}));
+  EXPECT_EQ(launches[0].block, (Size3{4, 2, 2}));
+  EXPECT_EQ(launches[1].grid, (Size3{1, 3, 1}));
+  EXPECT_EQ(launches[1].block, (Size3{3, 2, 2}));
+  EXPECT_EQ(launches[1].record.first_group, (Size3{2, 0, 0}));
+  EXPECT_EQ(launches[1].record.group_count, (Size3{3, 3, 1}));
+  EXPECT_THAT(launches[0].record.whole_group, testing::ElementsAre(4, 2, 3, 0));
+  EXPECT_THAT(launches[0].record.last_group, testing::ElementsAre(3, 2, 2, 0));
+}
+
 TEST_F(Cuda, ASmallUploadIsIssuedBehindARunningKernel) {
   fake.kernel_permits = 0;
   launch();

@@ -54,6 +54,23 @@ Size3 merged_block(const Size3& global_size, const Size3& largest) {
   return block;
 }
 
+// Calls `visit(first, count, size)` for the whole groups, and for those at each far face, edge and
+// corner. A count may be zero.
+void for_each_group_size(const Grid& grid, const auto& visit) {
+  for (unsigned far_sides = 0; far_sides < 8; ++far_sides) {
+    Size3 first{};
+    Size3 count{};
+    Size3 size = grid.local_size;
+    for (size_t axis = 0; axis < 3; ++axis) {
+      count[axis] = grid.global_size[axis] / size[axis];
+      if ((far_sides >> axis & 1) == 0) continue;
+      size[axis] = grid.global_size[axis] % size[axis];
+      first[axis] = std::exchange(count[axis], size[axis] != 0 ? 1 : 0);
+    }
+    visit(first, count, size);
+  }
+}
+
 }  // namespace
 
 LoadedKernel::LoadedKernel(Gpu& gpu, const Digest& key,
@@ -124,19 +141,18 @@ void CudaCode::launch(const Scope& cuda, StreamHandle* stream, const Dispatch& d
   }
 
   const Grid& grid = dispatch.grid;
-  const Size3 local = loaded_.merges_groups ? merged_block(grid.global_size, device_.max_local_size)
-                                            : grid.local_size;
-  Size3 blocks{};
   nvptx::LaunchRecord record{.global_offset = grid.global_offset,
                              .dimensions = grid.dimensions,
                              .beacon_address = beacon.address,
                              .beacon_value = beacon.value};
-  for (size_t axis = 0; axis < local.size(); ++axis) {
-    record.group_count[axis] = grid.global_size[axis] / grid.local_size[axis];
-    blocks[axis] = divide_up(grid.global_size[axis], local[axis]);
+  for (size_t axis = 0; axis < 3; ++axis) {
+    record.group_count[axis] = divide_up(grid.global_size[axis], grid.local_size[axis]);
+    record.whole_group[axis] = grid.local_size[axis];
+    record.last_group[axis] =
+        grid.global_size[axis] - (record.group_count[axis] - 1) * grid.local_size[axis];
   }
   const uint64_t shared_bytes = dispatch.dynamic_local_bytes + nvptx::moved_local_bytes(kernel_);
-  for_each_box(blocks, largest_grid, [&](const Size3& first, const Size3& count) {
+  const auto launch_box = [&](const Size3& first, const Size3& count, const Size3& local) {
     record.first_group = first;
     std::memcpy(&block[nvptx::record_offset(kernel_)], &record, sizeof record);
     void* parameter = block.data();
@@ -148,7 +164,18 @@ void CudaCode::launch(const Scope& cuda, StreamHandle* stream, const Dispatch& d
                 fmt::format("launch kernel '{}' in groups of {} with {} bytes of local memory",
                             kernel_.name, volume(local),
                             kernel_.static_local_bytes + dispatch.dynamic_local_bytes));
-  });
+  };
+  const auto launch_blocks = [&](const Size3& origin, const Size3& blocks, const Size3& local) {
+    for_each_box(blocks, largest_grid, [&](const Size3& first, const Size3& count) {
+      launch_box({origin[0] + first[0], origin[1] + first[1], origin[2] + first[2]}, count, local);
+    });
+  };
+  if (record.last_group != record.whole_group) return for_each_group_size(grid, launch_blocks);
+  if (!loaded_.merges_groups) return launch_blocks({}, record.group_count, grid.local_size);
+  const Size3 local = merged_block(grid.global_size, device_.max_local_size);
+  Size3 blocks{};
+  std::ranges::transform(grid.global_size, local, blocks.begin(), divide_up);
+  launch_blocks({}, blocks, local);
 }
 
 }  // namespace plait::backend::cuda

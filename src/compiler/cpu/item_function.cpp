@@ -61,6 +61,8 @@ Value* answer_query(IRBuilderBase& builder, AxisQuery asked, const LaunchFacts& 
       return global_id();
     case Query::LocalId:
       return tiles != TileKind::Free ? position() : builder.getInt64(0);
+    case Query::LocalIndex:
+      return item_argument(function, ItemArgument::Position);
     case Query::GroupId:
       if (tiles != TileKind::Free) return nullptr;
       return builder.CreateSub(global_id(), create_query(builder, Query::GlobalOffset, asked.axis));
@@ -81,9 +83,15 @@ bool has_barrier(const Function& function) {
 }
 
 TileKind tile_kind(const Function& kernel, const LaunchFacts& facts) {
-  if (uses_sub_groups(kernel)) return TileKind::FlatGroup;
+  const auto asks_for_index = [](const Instruction& instruction) {
+    const std::optional<AxisQuery> asked = as_query(instruction);
+    return asked && asked->query == Query::LocalIndex;
+  };
+  if (uses_sub_groups(kernel) || any_of(instructions(kernel), asks_for_index))
+    return TileKind::FlatGroup;
   const bool asks_for_group = any_of(instructions(kernel), [&](const Instruction& instruction) {
     const std::optional<AxisQuery> asked = as_query(instruction);
+    if (asked && asked->query == Query::LocalSize) return facts.uneven_groups;
     if (!asked || (asked->query != Query::LocalId && asked->query != Query::GroupId)) return false;
     return !facts.local_size || (*facts.local_size)[asked->axis] != 1;
   });

@@ -94,7 +94,7 @@ Tiling NativeKernel::tile(const Grid& grid, uint64_t dynamic_local_bytes, unsign
         threads > 1 ? choose_tile_size(grid.global_size, layout, threads) : grid.global_size;
   }
   for (size_t axis = 0; axis < 3; ++axis) {
-    tiling.group_count[axis] = grid.global_size[axis] / grid.local_size[axis];
+    tiling.group_count[axis] = divide_up(grid.global_size[axis], grid.local_size[axis]);
     tiling.tile_count[axis] = divide_up(grid.global_size[axis], tiling.tile_size[axis]);
   }
   tiling.item_slots =

@@ -71,9 +71,11 @@ CompiledKernel compile_kernel(Context& context, const Module& module, size_t ker
          "The program of kernel '{}' has inline PTX, which a CPU cannot run.", info.name);
   }
   LaunchFacts facts = launch_facts;
-  if (info.required_local_size) facts.local_size = info.required_local_size;
+  facts.local_size = facts.group_size(info);
   PlanningFacts plan{.target = target,
-                     .settings = {.unit = target.vector_unit(), .small = facts.small}};
+                     .settings = {.unit = target.vector_unit(), .small = facts.small},
+                     .uneven_groups = facts.uneven_groups,
+                     .sub_group_size = TargetTraits().sub_group_size(info)};
   AxisOrder& axes = plan.settings.axes;
 
   auto [ir, function] =

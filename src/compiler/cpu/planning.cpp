@@ -237,7 +237,7 @@ RegionWidths choose_widths(const ControlFlow& region, const PlanningFacts& facts
   unsigned base_lanes = facts.target.lanes;
   Width whole{base_lanes, std::max(facts.target.rows, 1U)};
   if (has_sub_groups) {
-    whole = {base_lanes = cpu_sub_group_size};
+    whole = {base_lanes = facts.sub_group_size};
   } else if (base_lanes == 0) {
     base_lanes = facts.settings.unit.float_lanes();
     if (facts.tile_size)

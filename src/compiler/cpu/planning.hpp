@@ -11,6 +11,8 @@ struct PlanningFacts {
   TileKind tiles = TileKind::Free;
   std::optional<Size3> group_size;
   std::optional<Size3> tile_size;  // The same, unless the group is flattened.
+  bool uneven_groups = false;
+  unsigned sub_group_size = cpu_sub_group_size;
 };
 
 // Runs the lanes along the axis that makes the most accesses contiguous.

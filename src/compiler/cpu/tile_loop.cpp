@@ -124,6 +124,7 @@ class TileLoop {
       for (const unsigned axis : order) {
         enter_tile(axis, builder_.CreateLoad(builder_.getInt64Ty(), variables[axis]));
       }
+      sides_ = extent_;
       if (facts_.tiles == TileKind::FlatGroup) {
         extent_ = {builder_.CreateMul(extent_[0], builder_.CreateMul(extent_[1], extent_[2])),
                    number(1), number(1)};
@@ -148,7 +149,7 @@ class TileLoop {
     argument(ItemArgument::Origin, axis) =
         builder_.CreateAdd(start, tiling(offsetof(Tiling, global_offset), axis));
     extent_[axis] = size;
-    if (facts_.tiles != TileKind::Free) return;
+    if (facts_.tiles != TileKind::Free && !facts_.uneven_groups) return;
     Value* left = builder_.CreateSub(tiling(offsetof(Tiling, global_size), axis), start);
     extent_[axis] = builder_.CreateBinaryIntrinsic(Intrinsic::umin, size, left);
   }
@@ -287,6 +288,14 @@ class TileLoop {
     return calls_.emplace_back(builder_.CreateCall(&function, arguments));
   }
 
+  Value* arena_bound(unsigned which) {
+    const std::array offsets{number(0), tiling(offsetof(Tiling, items_offset)),
+                             tiling(offsetof(Tiling, arena_bytes))};
+    IRBuilder<> builder(entry_.getEntryBlock().getTerminator());
+    return builder.CreateAdd(builder.CreatePtrToInt(entry_.getArg(2), builder.getInt64Ty()),
+                             offsets[which]);
+  }
+
   Value* answer(AxisQuery asked) {
     switch (asked.query) {
       case Query::GroupId:
@@ -294,7 +303,12 @@ class TileLoop {
       case Query::GlobalSize:
         return tiling(offsetof(Tiling, global_size), asked.axis);
       case Query::LocalSize:
+        if (facts_.uneven_groups) return sides_[asked.axis];
+        [[fallthrough]];
+      case Query::EnqueuedLocalSize:
         return tiling(offsetof(Tiling, local_size), asked.axis);
+      case Query::Arena:
+        return arena_bound(asked.axis);
       case Query::GroupCount:
         return tiling(offsetof(Tiling, group_count), asked.axis);
       case Query::GlobalOffset:
@@ -336,7 +350,8 @@ class TileLoop {
   IRBuilder<> builder_;
   SmallVector<Value*> arguments_;
   Values3 tile_{};
-  Values3 extent_{};
+  Values3 sides_{};
+  Values3 extent_{};  // The same, unless the group is flattened.
   SmallVector<CallInst*> calls_;
   SmallVector<std::pair<GlobalVariable*, Value*>> local_variables_;
 };

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 
@@ -13,9 +14,10 @@ constexpr llvm::StringLiteral barrier_name = "__plait_barrier";
 constexpr llvm::StringLiteral unanimous_name = "__plait_unanimous";
 constexpr std::array<llvm::StringLiteral, 3> axis_suffixes{"_x", "_y", "_z"};
 // In the order of Query.
-constexpr std::array<llvm::StringLiteral, 9> query_names{
-    "global_id",   "local_id",      "group_id",   "global_size",   "local_size",
-    "group_count", "global_offset", "dimensions", "sub_group_size"};
+constexpr std::array<llvm::StringLiteral, 12> query_names{
+    "global_id",   "local_id",      "group_id",   "global_size",    "local_size",
+    "group_count", "global_offset", "dimensions", "sub_group_size", "enqueued_local_size",
+    "local_index", "arena"};
 // In the order of SubGroupOperation.
 constexpr std::array<llvm::StringLiteral, 3> sub_group_names{
     "__plait_sub_group_ballot", "__plait_sub_group_shuffle", "__plait_sub_group_barrier"};
@@ -111,8 +113,10 @@ bool uses_sub_groups(const llvm::Function& function) {
 
 bool cooperates(const llvm::Function& function) {
   const auto is_local = [](const llvm::Value* value) {
-    return value->getType()->isPointerTy() &&
-           value->getType()->getPointerAddressSpace() == address_space::local;
+    if (!value->getType()->isPointerTy()) return false;
+    // A constant may be a generic pointer to a local variable.
+    if (llvm::isa<llvm::ConstantExpr>(value)) value = llvm::getUnderlyingObject(value);
+    return value->getType()->getPointerAddressSpace() == address_space::local;
   };
   return uses_sub_groups(function) ||
          llvm::any_of(llvm::instructions(function), [&](const llvm::Instruction& instruction) {

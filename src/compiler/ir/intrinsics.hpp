@@ -28,6 +28,12 @@ enum class Query {
   GlobalOffset,
   Dimensions,    // Has only the x axis.
   SubGroupSize,  // Likewise. A power of two up to 32, which lowering makes a constant.
+  // That of a whole group. Lowering leaves it only where groups may be uneven.
+  EnqueuedLocalSize,
+  // Has only the x axis: the linear local id. Lowering leaves it only for a CPU's sub-groups.
+  LocalIndex,
+  // For the CPU, three addresses: local memory lies from x to y, and private memory from y to z.
+  Arena,
 };
 
 struct AxisQuery {

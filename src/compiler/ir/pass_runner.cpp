@@ -5,11 +5,13 @@
 #include <llvm/IR/Verifier.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Transforms/Scalar/IndVarSimplify.h>
+#include <llvm/Transforms/Scalar/InferAddressSpaces.h>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/log.hpp"
 #include "base/options.hpp"
+#include "compiler/ir/intrinsics.hpp"
 
 namespace plait::compiler {
 
@@ -44,6 +46,12 @@ void PassRunner::run_llvm(std::string_view step, std::string_view pipeline) {
         [](llvm::StringRef name, llvm::LoopPassManager& passes, auto /*inner*/) {
           if (name == "narrow-indvars") passes.addPass(llvm::IndVarSimplifyPass(false));
           return name == "narrow-indvars";
+        });
+    builder.registerPipelineParsingCallback(
+        [](llvm::StringRef name, llvm::FunctionPassManager& passes, auto /*inner*/) {
+          if (name != "resolve-generic") return false;
+          passes.addPass(llvm::InferAddressSpacesPass(address_space::generic));
+          return true;
         });
     builder.registerModuleAnalyses(modules);
     builder.registerCGSCCAnalyses(call_graphs);

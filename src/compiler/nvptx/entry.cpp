@@ -145,6 +145,10 @@ class Prologue {
     }
     return value;
   }
+  Value* side(size_t offset, unsigned axis) {
+    return builder_.CreateZExt(
+        load(builder_.getInt16Ty(), record_ + offset + axis * sizeof(uint16_t)), index_);
+  }
   Value* special_register(llvm::StringRef name, unsigned axis) {
     const auto intrinsic = llvm::Intrinsic::lookupIntrinsicID(
         fmt::format("llvm.nvvm.read.ptx.sreg.{}.{}", name.str(), "xyz"[axis]));
@@ -166,7 +170,7 @@ class Prologue {
     switch (query) {
       case Query::GlobalId: {
         if (merges_groups_) return add(thread_in_grid(axis), get(Query::GlobalOffset));
-        Value* group_start = multiply(get(Query::GroupId), get(Query::LocalSize));
+        Value* group_start = multiply(get(Query::GroupId), get(Query::EnqueuedLocalSize));
         return add(add(group_start, get(Query::GlobalOffset)), get(Query::LocalId));
       }
       case Query::LocalId:
@@ -176,7 +180,16 @@ class Prologue {
         if (merges_groups_) return builder_.CreateUDiv(thread_in_grid(axis), get(Query::LocalSize));
         return block(axis);
       case Query::GlobalSize:
+        if (facts_.uneven_groups) {
+          Value* before =
+              builder_.CreateSub(get(Query::GroupCount), llvm::ConstantInt::get(index_, 1));
+          return add(multiply(before, get(Query::EnqueuedLocalSize)),
+                     side(offsetof(LaunchRecord, last_group), axis));
+        }
         return multiply(get(Query::GroupCount), get(Query::LocalSize));
+      case Query::EnqueuedLocalSize:
+        if (facts_.uneven_groups) return side(offsetof(LaunchRecord, whole_group), axis);
+        [[fallthrough]];
       case Query::LocalSize:
         if (facts_.local_size) return llvm::ConstantInt::get(index_, (*facts_.local_size)[axis]);
         return special_register("ntid", axis);
@@ -188,9 +201,11 @@ class Prologue {
       case Query::Dimensions:
         return load(builder_.getInt32Ty(), record_ + offsetof(LaunchRecord, dimensions));
       case Query::SubGroupSize:
-        return builder_.getInt32(gpu_sub_group_size);
+      case Query::LocalIndex:
+      case Query::Arena:
+        break;
     }
-    llvm_unreachable("All queries are handled.");
+    fail(ErrorKind::Internal, "Lowering left a query that a GPU cannot answer.");
   }
 
   llvm::IRBuilder<> builder_;
@@ -222,9 +237,12 @@ llvm::Function& declare_entry(llvm::Function& function, const KernelInfo& kernel
 
   if (facts.local_size && volume(*facts.local_size) <= max_block_threads) {
     entry->addFnAttr("nvvm.reqntid", fmt::format("{}", fmt::join(*facts.local_size, ",")));
-  } else if (std::ranges::any_of(kernel.parameters, &Parameter::is_fixed)) {
-    // Programs ask for the largest group before they give the images, so it must hold for all.
-    entry->addFnAttr("nvvm.maxntid", std::to_string(max_block_threads));
+  } else if (facts.uneven_groups || std::ranges::any_of(kernel.parameters, &Parameter::is_fixed)) {
+    // Programs ask for the largest group before they give the images or the sizes, and the answer
+    // comes from other code.
+    const uint64_t most =
+        kernel.required_local_size ? volume(*kernel.required_local_size) : max_block_threads;
+    entry->addFnAttr("nvvm.maxntid", std::to_string(std::min(most, max_block_threads)));
   }
   if (const uint64_t limit = function.getFnAttributeAsParsedInteger(max_registers_attribute)) {
     entry->addFnAttr("nvvm.maxnreg",
@@ -245,7 +263,7 @@ llvm::Use* approximated_operand(llvm::IntrinsicInst& call) {
 llvm::Function& make_entry(llvm::Function& function, const KernelInfo& kernel,
                            const LaunchFacts& facts, bool merges_groups) {
   LaunchFacts known = facts;
-  if (kernel.required_local_size) known.local_size = kernel.required_local_size;
+  known.local_size = facts.group_size(kernel);
   llvm::Function& entry = declare_entry(function, kernel, known);
   if (merges_groups) {
     entry.removeFnAttr("nvvm.reqntid");

@@ -87,8 +87,7 @@ bool prefers_long_rows(Function& function) {
 }  // namespace
 
 bool should_merge_groups(Function& function, const KernelInfo& kernel, const LaunchFacts& facts) {
-  const std::optional<Size3> size =
-      kernel.required_local_size ? kernel.required_local_size : facts.local_size;
+  const std::optional<Size3> size = facts.group_size(kernel);
   if (!size || cooperates(function) || any_of(instructions(function), is_inline_ptx)) return false;
   // An OpenCL program tunes its local size for the device; a shader's is fixed for all of them.
   return volume(*size) < smallest_efficient_group ||

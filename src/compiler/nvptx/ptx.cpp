@@ -26,6 +26,9 @@ constexpr auto generations = std::to_array<Target>({{75, 78},
                                                     {120, 87},
                                                     {121, 88}});
 
+// Private variables are reached through it too.
+constexpr unsigned flat_address_space = 0;
+
 constexpr uint32_t classic_parameter_limit = 4096;
 constexpr unsigned ptx_with_hopper_instructions = 80;
 constexpr unsigned ptx_with_large_parameters = 81;
@@ -69,6 +72,7 @@ Optimized optimize(Context& context, const Module& module, size_t kernel, const 
   steps.run("retarget", [&] {
     // A constant pointer may come from the host, so it cannot point into PTX's constant bank.
     remap_address_space(*ir, address_space::constant, address_space::global);
+    remap_address_space(*ir, address_space::generic, flat_address_space);
     retarget(*ir, machine);
     prepare_variables(*ir);
   });
@@ -76,10 +80,7 @@ Optimized optimize(Context& context, const Module& module, size_t kernel, const 
   const bool merges = should_merge_groups(function, info, facts);
   if (uses_sub_groups(function)) {
     steps.run_llvm("simplify-loops", "function(lower-switch,loop-simplify)");
-    steps.run("sub-groups", [&] {
-      lower_sub_groups(function,
-                       info.required_local_size ? info.required_local_size : facts.local_size);
-    });
+    steps.run("sub-groups", [&] { lower_sub_groups(function, facts.group_size(info)); });
   }
   steps.run("entry", [&] { entry = &make_entry(function, info, facts, merges); });
   steps.run("fences", [&] { fence_ordered_atomics(*entry); });

@@ -8,6 +8,7 @@
 // - The block is the work-group. Its z size is at most 64, as CUDA demands.
 // - The grid is the group counts. Where y or z is beyond 65,535, launch the same code several
 //   times, each for a box of groups, and say in `first_group` where that box begins.
+// - Code for uneven groups is launched once for each size of group, likewise.
 // - Small groups whose work-items do not cooperate would leave most of each warp idle, so they are
 //   merged, as are some with short rows. A block then has any shape of up to
 //   `merged_block_threads`, the grid (and `first_group`) counts blocks and covers the global size,
@@ -28,6 +29,9 @@ struct LaunchRecord {
   Size3 global_offset;
   Size3 group_count;  // Of the whole dispatch.
   Size3 first_group;  // Added to the block's index.
+  // Read only where groups may be uneven: the size of a whole one, and of the last along each axis.
+  std::array<uint16_t, 4> whole_group{};
+  std::array<uint16_t, 4> last_group{};
   uint32_t dimensions = 1;
   uint32_t zero = 0;  // Must stay so. It hides constants from the driver's compiler.
   // Unless the address is zero, the first thread writes the value there as it starts. That tells

@@ -32,6 +32,7 @@ Bounds bounds_of(AxisQuery query, const LaunchFacts& facts) {
     case Query::GlobalSize:
       return global;
     case Query::LocalSize:
+    case Query::EnqueuedLocalSize:
       return local;
     case Query::GroupCount:
       return {divide_up(global.least, local.most), global.most / local.least};
@@ -40,7 +41,11 @@ Bounds bounds_of(AxisQuery query, const LaunchFacts& facts) {
     case Query::Dimensions:
       return {1, 3};
     case Query::SubGroupSize:
-      return {cpu_sub_group_size, gpu_sub_group_size};
+      return {sub_group_sizes.front(), sub_group_sizes.back()};
+    case Query::LocalIndex:
+      return {0, (facts.local_size ? volume(*facts.local_size) : largest_local_size) - 1};
+    case Query::Arena:
+      return {1, INT64_MAX};
   }
   llvm_unreachable("All queries are handled.");
 }
@@ -56,10 +61,15 @@ void apply_facts(llvm::Function& function, const KernelInfo& kernel, const Launc
   }
 
   LaunchFacts known = facts;
-  if (kernel.required_local_size) known.local_size = kernel.required_local_size;
+  known.local_size = facts.group_size(kernel);
   for (llvm::CallInst* call : instructions_of<llvm::CallInst>(function)) {
     const std::optional<AxisQuery> query = as_query(*call);
     if (!query) continue;
+    if (query->query == Query::EnqueuedLocalSize && !facts.uneven_groups) {
+      llvm::IRBuilder<> builder(call);
+      llvm::CallInst* same = create_query(builder, Query::LocalSize, query->axis);
+      replace_and_erase(*std::exchange(call, same), same);
+    }
     const auto [least, most] = bounds_of(*query, known);
     if (least == most) {
       replace_and_erase(*call, llvm::ConstantInt::get(call->getType(), least));

@@ -4,10 +4,12 @@
 #include "compiler/ir/intrinsics.hpp"
 #include "compiler/passes/addresses.hpp"
 #include "compiler/passes/check_executable.hpp"
+#include "compiler/passes/collectives.hpp"
 #include "compiler/passes/kernel_ir.hpp"
 #include "compiler/passes/lower_images.hpp"
 #include "compiler/passes/lower_printf.hpp"
 #include "compiler/passes/may_write.hpp"
+#include "compiler/passes/program_variables.hpp"
 
 namespace plait::compiler {
 namespace {
@@ -52,6 +54,9 @@ std::string spell_attributes(const llvm::Function& kernel) {
   }
   if (const llvm::MDNode* hint = kernel.getMetadata("vec_type_hint")) {
     attributes.push_back(fmt::format("vec_type_hint({})", hinted_type(*hint)));
+  }
+  if (const llvm::MDNode* size = kernel.getMetadata("intel_reqd_sub_group_size")) {
+    attributes.push_back(fmt::format("intel_reqd_sub_group_size({})", number_at(*size, 0)));
   }
   return fmt::format("{}", fmt::join(attributes, " "));
 }
@@ -124,32 +129,60 @@ bool has_inline_assembly(const llvm::Function& function) {
   });
 }
 
-void describe_kernel(llvm::Function& function, Module& module) {
+void append_hidden_buffer(KernelInfo& kernel, ParameterRole role) {
+  append(kernel,
+         {.kind = ParameterKind::Buffer,
+          .role = role,
+          .may_write = true,
+          .address_space = AddressSpace::Global},
+         pointer_slot_bytes, pointer_slot_bytes);
+}
+
+uint32_t required_sub_group_size(const llvm::Function& kernel) {
+  const llvm::MDNode* node = kernel.getMetadata("intel_reqd_sub_group_size");
+  if (node == nullptr) return 0;
+  if (!llvm::is_contained(sub_group_sizes, number_at(*node, 0))) {
+    fail(ErrorKind::BuildFailed,
+         "error: kernel '{}' requires sub-groups of {}, which is not one of {}\n",
+         kernel.getName().str(), number_at(*node, 0), fmt::join(sub_group_sizes, ", "));
+  }
+  return number_at(*node, 0);
+}
+
+void describe_kernel(llvm::Function& function, const ProgramVariables& variables, Module& module) {
   KernelInfo& kernel = module.kernels.emplace_back();
   kernel.name = function.getName();
   kernel.required_local_size = size_attribute(function, "reqd_work_group_size");
   kernel.uses_addresses = uses_addresses(function);
+  kernel.required_sub_group_size = required_sub_group_size(function);
+  kernel.allows_uneven_groups =
+      function.getFnAttribute(uniform_groups_attribute).getValueAsString() == "false";
   kernel.attributes = spell_attributes(function);
   for (const llvm::Argument& argument : function.args()) append_parameter(kernel, argument);
   append_image_layouts(kernel);
 
   const llvm::DataLayout& layout = function.getDataLayout();
+  bool prints = false;
+  bool has_collectives = false;
+  bool has_variables = false;
   for (const llvm::GlobalObject* object : reachable_from(function)) {
     if (const auto* callee = llvm::dyn_cast<llvm::Function>(object)) {
       module.has_inline_ptx |= has_inline_assembly(*callee);
-      if (!is_printf(*callee)) continue;
-      append(kernel,
-             {.kind = ParameterKind::Buffer,
-              .role = ParameterRole::PrintBuffer,
-              .may_write = true,
-              .address_space = AddressSpace::Global},
-             pointer_slot_bytes, pointer_slot_bytes);
+      prints |= is_printf(*callee);
+      has_collectives |= is_collective(*callee);
     } else if (object->getAddressSpace() == address_space::local) {
       const llvm::Align alignment = object->getPointerAlignment(layout);
       kernel.static_local_bytes = llvm::alignTo(kernel.static_local_bytes, alignment) +
                                   layout.getTypeAllocSize(object->getValueType());
+    } else {
+      has_variables |= variables.contains(*object);
     }
   }
+  if (has_collectives) {
+    kernel.static_local_bytes = round_up(kernel.static_local_bytes, 16) + collective_bytes(kernel);
+  }
+  if (has_variables) append_hidden_buffer(kernel, ParameterRole::Variables);
+  if (prints) append_hidden_buffer(kernel, ParameterRole::PrintBuffer);
 }
 
 }  // namespace
@@ -164,8 +197,11 @@ std::shared_ptr<const Module> describe_module(llvm::Module& ir, ModuleStage stag
   check_executable(ir);
   module->print_strings = print_strings(ir);
   promote_pointer_variables(ir);
+  const ProgramVariables variables(ir);
+  module->variable_bytes = variables.bytes();
+  module->has_constructors = !constructors_of(ir).empty();
   for (llvm::Function& function : ir) {
-    if (is_kernel(function)) describe_kernel(function, *module);
+    if (is_kernel(function)) describe_kernel(function, variables, *module);
   }
   return module;
 }

@@ -18,13 +18,16 @@ void keep_only_reachable(llvm::Function& root) {
   module.setModuleInlineAsm("");
   const llvm::SetVector<llvm::GlobalObject*> used = reachable_from(root);
   for (llvm::Function& function : module) {
-    if (!used.contains(&function)) function.deleteBody();
+    if (used.contains(&function)) continue;
+    function.deleteBody();
+    function.setComdat(nullptr);
   }
   if (llvm::Error error = module.materializeAll()) {
     fail(ErrorKind::InvalidBinary, "Cannot read the program's bitcode: {}.",
          llvm::toString(std::move(error)));
   }
-  for (const char* list : {"llvm.used", "llvm.compiler.used", "llvm.global.annotations"}) {
+  for (const char* list : {"llvm.used", "llvm.compiler.used", "llvm.global.annotations",
+                           "llvm.global_ctors", "llvm.global_dtors"}) {
     if (llvm::GlobalVariable* variable = module.getNamedGlobal(list)) variable->eraseFromParent();
   }
   for (llvm::GlobalObject& object : module.global_objects()) {

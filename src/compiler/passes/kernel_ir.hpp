@@ -16,6 +16,8 @@ namespace plait::compiler {
 constexpr llvm::StringLiteral max_registers_attribute = "plait-max-registers";
 // On a kernel: see OperationSource::is_vectorized_by_hand.
 constexpr llvm::StringLiteral by_hand_attribute = "plait-vectorized-by-hand";
+// On a kernel: "false" if the local size need not divide the global size.
+constexpr llvm::StringLiteral uniform_groups_attribute = "uniform-work-group-size";
 
 inline bool is_kernel(const llvm::Function& function) {
   return function.getCallingConv() == llvm::CallingConv::SPIR_KERNEL && !function.isDeclaration();

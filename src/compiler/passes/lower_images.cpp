@@ -17,12 +17,13 @@ using llvm::Value;
 
 constexpr llvm::StringLiteral make_sampler = "__translate_sampler_initializer";
 
-enum class Operation { Read, Write, Width, Height, Depth, Size, Layers, Order, Coding };
+enum class Operation { Read, Write, Block, Width, Height, Depth, Size, Layers, Order, Coding };
 
 std::optional<Operation> operation_of(const llvm::Function& function) {
   const MangledName mangled(function.getName());
   if (!function.isDeclaration() || !mangled.parameters.contains("ocl_image")) return std::nullopt;
   using enum Operation;
+  if (mangled.name.starts_with("intel_sub_group_block_")) return Block;
   return llvm::StringSwitch<std::optional<Operation>>(mangled.name)
       .Cases({"read_imagef", "read_imageh", "read_imagei", "read_imageui"}, Read)
       .Cases({"write_imagef", "write_imageh", "write_imagei", "write_imageui"}, Write)
@@ -90,6 +91,7 @@ class Lowering {
     builder_.SetInsertPoint(&call);
     Value* result = operation == Operation::Read    ? read(call, image)
                     : operation == Operation::Write ? write(call, image)
+                    : operation == Operation::Block ? move_block(call, image)
                                                     : answer(call, operation, image);
     replace_and_erase(call, result);
   }
@@ -233,6 +235,28 @@ class Lowering {
     return call_library("__write_image", builder_.getVoidTy(), image, arguments);
   }
 
+  // Each component is a word of the next row.
+  Value* move_block(llvm::CallInst& call, const Image& image) {
+    const auto corner = components(call.getArgOperand(1), 2, 2);
+    const auto row = [&](unsigned index) {
+      return builder_.CreateAdd(corner[1], builder_.getInt32(index));
+    };
+    if (call.arg_size() == 2) {
+      return assemble(call.getType(), [&](unsigned index) {
+        return call_library("__read_image_block", builder_.getInt32Ty(), image,
+                            {corner[0], row(index)});
+      });
+    }
+    const unsigned rows = call.getArgOperand(2)->getType()->getPrimitiveSizeInBits() / 32;
+    Value* last = nullptr;
+    for (const auto [index, word] :
+         llvm::enumerate(components(call.getArgOperand(2), rows, rows))) {
+      last = call_library("__write_image_block", builder_.getVoidTy(), image,
+                          {corner[0], row(index), word});
+    }
+    return last;
+  }
+
   Value* answer(const llvm::CallInst& call, Operation query, const Image& image) {
     const auto property = [&](unsigned index) -> Value* {
       switch (query) {
@@ -288,6 +312,11 @@ bool is_image_function(const llvm::Function& function) {
   llvm::ArrayRef<llvm::Type*> parameters = function.getFunctionType()->params();
   if (!operation || !as_image(*parameters.consume_front())) return false;
   const llvm::Type* result = function.getReturnType();
+  if (operation == Operation::Block) {
+    return parameters.size() == (result->isVoidTy() ? 2 : 1) &&
+           parameters[0]->isIntOrIntVectorTy(32) &&
+           (result->isVoidTy() ? parameters[1] : result)->isIntOrIntVectorTy(32);
+  }
   if (operation == Operation::Write) {
     return result->isVoidTy() && parameters.size() == 2 && parameters[0]->isIntOrIntVectorTy(32) &&
            llvm::all_of(parameters, is_place_or_color);

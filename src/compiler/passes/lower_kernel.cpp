@@ -8,12 +8,15 @@
 #include "compiler/ir/pass_runner.hpp"
 #include "compiler/passes/apply_facts.hpp"
 #include "compiler/passes/bitcode.hpp"
+#include "compiler/passes/collectives.hpp"
 #include "compiler/passes/count_turns.hpp"
 #include "compiler/passes/extract_kernel.hpp"
+#include "compiler/passes/generic_pointers.hpp"
 #include "compiler/passes/hoist_checks.hpp"
 #include "compiler/passes/kernel_ir.hpp"
 #include "compiler/passes/lower_images.hpp"
 #include "compiler/passes/lower_printf.hpp"
+#include "compiler/passes/program_variables.hpp"
 #include "compiler/passes/remap_types.hpp"
 #include "compiler/passes/settle_arithmetic.hpp"
 
@@ -49,11 +52,27 @@ void lower_scopes(llvm::Function& kernel, const TargetTraits& traits) {
   }
 }
 
-void settle_sub_group_size(llvm::Function& kernel, const TargetTraits& traits) {
+void settle_sub_group_size(llvm::Function& kernel, unsigned size) {
   for (llvm::CallInst* call : instructions_of<llvm::CallInst>(kernel)) {
     const std::optional<AxisQuery> asked = as_query(*call);
     if (!asked || asked->query != Query::SubGroupSize) continue;
-    replace_and_erase(*call, llvm::ConstantInt::get(call->getType(), traits.sub_group_size()));
+    replace_and_erase(*call, llvm::ConstantInt::get(call->getType(), size));
+  }
+}
+
+// A CPU runs the group of a kernel with sub-groups as one row, where the index is the position.
+void expand_local_index(llvm::Function& kernel, const TargetTraits& traits) {
+  if (!traits.is_nvptx && uses_sub_groups(kernel)) return;
+  for (llvm::CallInst* call : instructions_of<llvm::CallInst>(kernel)) {
+    const std::optional<AxisQuery> asked = as_query(*call);
+    if (!asked || asked->query != Query::LocalIndex) continue;
+    llvm::IRBuilder<> builder(call);
+    llvm::Value* index = create_query(builder, Query::LocalId, 2);
+    for (const unsigned axis : {1, 0}) {
+      index = builder.CreateMul(index, create_query(builder, Query::LocalSize, axis));
+      index = builder.CreateAdd(index, create_query(builder, Query::LocalId, axis));
+    }
+    replace_and_erase(*call, index);
   }
 }
 
@@ -100,6 +119,7 @@ LoweredKernel lower_kernel(Context& context, const Module& module, size_t kernel
   const KernelInfo& info = module.kernels[kernel];
   std::unique_ptr<llvm::Module> ir = open_bitcode(context, module.bitcode);
   const std::vector<llvm::WeakVH> strings = print_string_variables(*ir);
+  const ProgramVariables variables(*ir);
   llvm::Function* function = nullptr;
   PassRunner steps(*ir, info.name + ".lower");
 
@@ -111,8 +131,16 @@ LoweredKernel lower_kernel(Context& context, const Module& module, size_t kernel
     inline_all(steps, *function, traits);
   }
   steps.run("printf", [&] { lower_printf(*function, strings); });
+  steps.run("collectives", [&] { give_collectives_memory(*ir, info); });
+  steps.run("variables", [&] { variables.move_to_buffer(*function, info); });
+  if (has_generic_pointers(*function)) {
+    steps.run_llvm("resolve-generic", "function(resolve-generic,instsimplify,sroa)");
+  }
+  steps.run("null-pointers", [&] { unify_null_pointers(*function); });
   steps.run("events", [&] { lower_events(*function); });
-  steps.run("sub-group-size", [&] { settle_sub_group_size(*function, traits); });
+  steps.run("sub-group-size",
+            [&] { settle_sub_group_size(*function, traits.sub_group_size(info)); });
+  steps.run("local-index", [&] { expand_local_index(*function, traits); });
   steps.run("scopes", [&] { lower_scopes(*function, traits); });
   if (allows_reassociation(*function)) {
     steps.run_llvm("reassociate", "function(instcombine<no-verify-fixpoint>)");

@@ -16,6 +16,9 @@ struct TargetTraits {
   bool has_fma = true;
 
   unsigned sub_group_size() const { return is_nvptx ? gpu_sub_group_size : cpu_sub_group_size; }
+  unsigned sub_group_size(const KernelInfo& kernel) const {
+    return kernel.required_sub_group_size != 0 ? kernel.required_sub_group_size : sub_group_size();
+  }
 };
 
 struct LoweredKernel {
@@ -30,6 +33,7 @@ struct LoweredKernel {
 // - Calls go to those of ir/intrinsics.hpp, to inline PTX, and to LLVM intrinsics that the target
 //   can lower. Atomics and fences are LLVM instructions.
 // - Static local variables are globals in the local address space; other globals are constant.
+// - A pointer is generic only if its address space could not be found.
 // - Integer division cannot trap. Contraction and reassociation are settled: no `llvm.fmuladd`
 //   remains, nor a fast-math flag that would let two variants round differently.
 // - `facts` and the required local size have been applied as constants, ranges and alias

@@ -12,6 +12,7 @@ bool builtin_only_reads(const llvm::CallInst& call, unsigned argument) {
   const llvm::StringRef name = MangledName(call.getCalledOperand()->getName()).name;
   if (name.starts_with("async_work_group_")) return argument == 1;
   if (name.starts_with("vload") || name == "prefetch" || name == "printf") return true;
+  if (name.starts_with("intel_sub_group_block_read")) return true;
   return llvm::isa<llvm::MemTransferInst>(call) && argument == 1;
 }
 

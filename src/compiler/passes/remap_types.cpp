@@ -1,8 +1,11 @@
 #include "compiler/passes/remap_types.hpp"
 
 #include <llvm/IR/Constants.h>
+#include <llvm/IR/Instructions.h>
 #include <llvm/IR/Intrinsics.h>
 #include <llvm/Transforms/Utils/ValueMapper.h>
+
+#include "compiler/passes/kernel_ir.hpp"
 
 namespace plait::compiler {
 namespace {
@@ -110,6 +113,9 @@ void remap_type(llvm::Module& module, llvm::Type* from, llvm::Type* to) {
 void remap_address_space(llvm::Module& module, unsigned from, unsigned to) {
   remap_type(module, llvm::PointerType::get(module.getContext(), from),
              llvm::PointerType::get(module.getContext(), to));
+  for (llvm::AddrSpaceCastInst* cast : instructions_of<llvm::AddrSpaceCastInst>(module)) {
+    if (cast->getSrcTy() == cast->getDestTy()) replace_and_erase(*cast, cast->getPointerOperand());
+  }
 }
 
 }  // namespace plait::compiler

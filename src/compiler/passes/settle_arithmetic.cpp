@@ -67,6 +67,11 @@ bool has_normal_reciprocal(Value* value) {
          (llvm::APFloat::getOne(known->getSemantics()) / *known).isNormal();
 }
 
+// A CPU has no fused operation on halves, and would call a library to get one exactly.
+bool can_fuse(const Instruction& sum, const TargetTraits& traits) {
+  return traits.has_fma && (traits.is_nvptx || !sum.getType()->getScalarType()->isHalfTy());
+}
+
 // Each of these returns the replacement, or null.
 
 Value* settle_division(llvm::IRBuilderBase& builder, Instruction& division,
@@ -98,8 +103,8 @@ Value* settle_intrinsic(llvm::IRBuilderBase& builder, llvm::IntrinsicInst& call,
   if (call.getIntrinsicID() == llvm::Intrinsic::fmuladd) {
     Value* second = call.getArgOperand(1);
     Value* addend = call.getArgOperand(2);
-    return traits.has_fma ? builder.CreateFMA(first, second, addend)
-                          : builder.CreateFAdd(builder.CreateFMul(first, second), addend);
+    return can_fuse(call, traits) ? builder.CreateFMA(first, second, addend)
+                                  : builder.CreateFAdd(builder.CreateFMul(first, second), addend);
   }
   if (call.getIntrinsicID() == llvm::Intrinsic::sqrt && traits.is_nvptx &&
       tolerates(call, square_root_error)) {
@@ -126,12 +131,6 @@ Value* fuse_sum(llvm::IRBuilderBase& builder, Instruction& sum) {
   return nullptr;
 }
 
-// A CPU has no fused operation on halves, and would call a library to get one exactly.
-bool may_fuse(const Instruction& sum, const TargetTraits& traits) {
-  return traits.has_fma && sum.hasAllowContract() &&
-         (traits.is_nvptx || !sum.getType()->getScalarType()->isHalfTy());
-}
-
 Value* settle(Instruction& operation, const TargetTraits& traits) {
   llvm::IRBuilder<> builder(&operation);
   builder.setFastMathFlags(operation.getFastMathFlags());
@@ -140,7 +139,9 @@ Value* settle(Instruction& operation, const TargetTraits& traits) {
       return settle_division(builder, operation, traits);
     case Instruction::FAdd:
     case Instruction::FSub:
-      return may_fuse(operation, traits) ? fuse_sum(builder, operation) : nullptr;
+      return operation.hasAllowContract() && can_fuse(operation, traits)
+                 ? fuse_sum(builder, operation)
+                 : nullptr;
     default:
       auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(&operation);
       return call != nullptr ? settle_intrinsic(builder, *call, traits) : nullptr;

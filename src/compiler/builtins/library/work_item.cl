@@ -20,18 +20,16 @@ QUERY(get_group_id, group_id, 0)
 QUERY(get_global_offset, global_offset, 0)
 QUERY(get_global_size, global_size, 1)
 QUERY(get_local_size, local_size, 1)
+QUERY(get_enqueued_local_size, enqueued_local_size, 1)
 QUERY(get_num_groups, group_count, 1)
 
 PURE size_t __plait_dimensions_x(void);
 
 BUILTIN uint get_work_dim(void) { return __plait_dimensions_x(); }
 
-BUILTIN size_t get_enqueued_local_size(uint axis) { return get_local_size(axis); }
+PURE size_t __plait_local_index_x(void);
 
-BUILTIN size_t get_local_linear_id(void) {
-  return (get_local_id(2) * get_local_size(1) + get_local_id(1)) * get_local_size(0) +
-         get_local_id(0);
-}
+BUILTIN size_t get_local_linear_id(void) { return __plait_local_index_x(); }
 
 HELPER size_t from_offset(uint axis) { return get_global_id(axis) - get_global_offset(axis); }
 
@@ -68,9 +66,12 @@ BUILTIN void barrier(cl_mem_fence_flags flags) { __plait_barrier(); }
 
 BUILTIN void work_group_barrier(cl_mem_fence_flags flags) { __plait_barrier(); }
 
-BUILTIN void work_group_barrier(cl_mem_fence_flags flags, memory_scope scope) {
-  const bool wide = scope != memory_scope_work_group;
-  if (wide) write_mem_fence(flags);
-  __plait_barrier();
-  if (wide) read_mem_fence(flags);
-}
+#define SCOPED_BARRIER(name)                                                               \
+  BUILTIN void name(cl_mem_fence_flags flags, memory_scope scope) {                        \
+    const bool wide = scope == memory_scope_device || scope == memory_scope_all_devices;   \
+    if (wide) atomic_work_item_fence(flags, memory_order_release, scope);                  \
+    name(flags);                                                                           \
+    if (wide) atomic_work_item_fence(flags, memory_order_acquire, scope);                  \
+  }
+SCOPED_BARRIER(work_group_barrier)
+SCOPED_BARRIER(sub_group_barrier)
