@@ -2,8 +2,15 @@
 find_program(PLAIT_CLANG clang HINTS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH REQUIRED)
 find_file(PLAIT_LIBCLC nvptx64--.bc PATHS /usr/lib/clc /usr/share/clc REQUIRED)
 
-foreach(part arithmetic async_copy atomic conversion corrections exponential image logarithm native
-    power storage_image sub_group trigonometry work_item)
+# In these, a pointer that names no address space is generic.
+set(generic_parts async_copy atomic conversion generic half)
+
+foreach(part ${generic_parts} arithmetic corrections exponential image integer logarithm native
+    power storage_image sub_group sub_group_intel trigonometry work_group work_item)
+  set(absent -__opencl_c_pipes,-__opencl_c_device_enqueue)
+  if(NOT part IN_LIST generic_parts)
+    string(APPEND absent ,-__opencl_c_generic_address_space)
+  endif()
   set(source ${CMAKE_CURRENT_SOURCE_DIR}/library/${part}.cl)
   set(output ${CMAKE_CURRENT_BINARY_DIR}/${part}.bc)
   add_custom_command(OUTPUT ${output} DEPENDS ${source} DEPFILE ${output}.d VERBATIM
@@ -11,7 +18,7 @@ foreach(part arithmetic async_copy atomic conversion corrections exponential ima
       -Wall -Werror -Wno-bitwise-instead-of-logical -cl-no-stdinc -include opencl-c.h
       -fno-inline -fno-strict-aliasing -fno-builtin -ffp-contract=off -fno-vectorize -fno-slp-vectorize
       -Xclang -no-enable-noundef-analysis
-      -Xclang -cl-ext=-__opencl_c_generic_address_space,-__opencl_c_pipes,-__opencl_c_device_enqueue
+      -Xclang -cl-ext=${absent} -D__opencl_c_named_address_space_builtins
       -MD -MF ${output}.d -emit-llvm -c ${source} -o ${output})
   list(APPEND parts ${output})
 endforeach()

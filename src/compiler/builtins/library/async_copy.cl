@@ -21,9 +21,13 @@
   COPY(T##N, global, local, i* stride, i)
 #define ALL_WIDTHS(T, unused) FOR_WIDTHS(BOTH_WAYS, T)
 FOR_INTEGERS(ALL_WIDTHS)
+ALL_WIDTHS(half, )
 ALL_WIDTHS(float, )
 ALL_WIDTHS(double, )
 
-BUILTIN void wait_group_events(int count, event_t* events) {
-  barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-}
+#define WAIT(space)                                                   \
+  BUILTIN void wait_group_events(int count, space event_t* events) {  \
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);              \
+  }
+WAIT(private)
+WAIT(generic)

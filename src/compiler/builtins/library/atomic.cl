@@ -4,7 +4,9 @@
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
 #pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable
 
-// Local memory is the group's alone. For global memory the device's scope serves any narrower one.
+// Local memory is the group's alone. For other memory the device's scope serves all: a GPU shares no
+// atomics with other devices.
+#define SCOPE_generic __MEMORY_SCOPE_DEVICE
 #define SCOPE_global __MEMORY_SCOPE_DEVICE
 #define SCOPE_local __MEMORY_SCOPE_WRKGRP
 
@@ -50,8 +52,9 @@ FOR_SHARED(OLD_ATOMICS, atom, ulong)
   }
 FOR_SHARED(OLD_FLOAT_EXCHANGE, atomic_xchg)
 
-// OpenCL C 3.0. An order that is a constant leaves one instruction once the call is inlined.
+// OpenCL C 2.0. An order that is a constant leaves one instruction once the call is inlined.
 
+#define FOR_ATOMIC_SPACES(M, ...) FOR_SHARED(M, __VA_ARGS__) M(generic, __VA_ARGS__)
 #define UNPACK(...) __VA_ARGS__
 
 // Defines name(parameters), name_explicit(parameters, order), and that with a scope.
@@ -70,21 +73,26 @@ FOR_SHARED(OLD_FLOAT_EXCHANGE, atomic_xchg)
   ORDERED(T, atomic_fetch_##name, (volatile space atomic_##T * p, Operand x), (p, x), \
           return __scoped_atomic_fetch_##name((space T*)p, (T)x, order, SCOPE_##space))
 
-#define INTEGER_FETCH(name)             \
-  FOR_SHARED(FETCH, int, int, name)     \
-  FOR_SHARED(FETCH, uint, uint, name)   \
-  FOR_SHARED(FETCH, long, long, name)   \
-  FOR_SHARED(FETCH, ulong, ulong, name)
-INTEGER_FETCH(add)
-INTEGER_FETCH(sub)
-INTEGER_FETCH(min)
-INTEGER_FETCH(max)
+#define INTEGER_FETCH(name)                    \
+  FOR_ATOMIC_SPACES(FETCH, int, int, name)     \
+  FOR_ATOMIC_SPACES(FETCH, uint, uint, name)   \
+  FOR_ATOMIC_SPACES(FETCH, long, long, name)   \
+  FOR_ATOMIC_SPACES(FETCH, ulong, ulong, name)
+#define NUMBER_FETCH(name)                       \
+  INTEGER_FETCH(name)                            \
+  FOR_ATOMIC_SPACES(FETCH, half, half, name)     \
+  FOR_ATOMIC_SPACES(FETCH, float, float, name)   \
+  FOR_ATOMIC_SPACES(FETCH, double, double, name)
+NUMBER_FETCH(add)
+NUMBER_FETCH(sub)
+NUMBER_FETCH(min)
+NUMBER_FETCH(max)
 INTEGER_FETCH(and)
 INTEGER_FETCH(or)
 INTEGER_FETCH(xor)
 // An atomic_uintptr_t takes a ptrdiff_t.
-FOR_SHARED(FETCH, ulong, long, add)
-FOR_SHARED(FETCH, ulong, long, sub)
+FOR_ATOMIC_SPACES(FETCH, ulong, long, add)
+FOR_ATOMIC_SPACES(FETCH, ulong, long, sub)
 
 // The order for success is at least as strong as the one for failure, so it stands for both.
 #define COMPARE_EXCHANGE(expected_space, space, T, Bits, name)                                   \
@@ -104,7 +112,7 @@ FOR_SHARED(FETCH, ulong, long, sub)
   }
 
 #define EXCHANGE_IF(space, Bits)                                                     \
-  HELPER bool exchange_if(space Bits* p, Bits* seen, Bits x, memory_order order) {   \
+  HELPER bool exchange_if(space Bits* p, private Bits* seen, Bits x, memory_order order) { \
     if (order == memory_order_relaxed) {                                             \
       return __scoped_atomic_compare_exchange_n(p, seen, x, false, __ATOMIC_RELAXED, \
                                                 __ATOMIC_RELAXED, SCOPE_##space);    \
@@ -112,8 +120,8 @@ FOR_SHARED(FETCH, ulong, long, sub)
     return __scoped_atomic_compare_exchange_n(p, seen, x, false, __ATOMIC_SEQ_CST,   \
                                               __ATOMIC_SEQ_CST, SCOPE_##space);      \
   }
-FOR_SHARED(EXCHANGE_IF, uint)
-FOR_SHARED(EXCHANGE_IF, ulong)
+FOR_ATOMIC_SPACES(EXCHANGE_IF, uint)
+FOR_ATOMIC_SPACES(EXCHANGE_IF, ulong)
 
 #define ACCESSES(space, T, Bits)                                                               \
   BUILTIN void atomic_init(volatile space atomic_##T* p, T x) {                                \
@@ -125,19 +133,46 @@ FOR_SHARED(EXCHANGE_IF, ulong)
           __scoped_atomic_store_n((space Bits*)p, as_##Bits(x), order, SCOPE_##space))         \
   ORDERED(T, atomic_exchange, (volatile space atomic_##T * p, T x), (p, x),                    \
           return as_##T(                                                                       \
-              __scoped_atomic_exchange_n((space Bits*)p, as_##Bits(x), order, SCOPE_##space))) \
-  FOR_SPACES(COMPARE_EXCHANGE, space, T, Bits, atomic_compare_exchange_strong)                 \
-  FOR_SPACES(COMPARE_EXCHANGE, space, T, Bits, atomic_compare_exchange_weak)
-FOR_SHARED(ACCESSES, int, uint)
-FOR_SHARED(ACCESSES, uint, uint)
-FOR_SHARED(ACCESSES, float, uint)
-FOR_SHARED(ACCESSES, long, ulong)
-FOR_SHARED(ACCESSES, ulong, ulong)
-FOR_SHARED(ACCESSES, double, ulong)
+              __scoped_atomic_exchange_n((space Bits*)p, as_##Bits(x), order, SCOPE_##space)))
+
+#define COMPARE_EXCHANGES(expected_space, space, T, Bits)                          \
+  COMPARE_EXCHANGE(expected_space, space, T, Bits, atomic_compare_exchange_strong) \
+  COMPARE_EXCHANGE(expected_space, space, T, Bits, atomic_compare_exchange_weak)
+
+#define ALL_ACCESSES(T, Bits)                    \
+  FOR_ATOMIC_SPACES(ACCESSES, T, Bits)           \
+  FOR_SPACES(COMPARE_EXCHANGES, global, T, Bits) \
+  FOR_SPACES(COMPARE_EXCHANGES, local, T, Bits)  \
+  COMPARE_EXCHANGES(generic, generic, T, Bits)
+ALL_ACCESSES(int, uint)
+ALL_ACCESSES(uint, uint)
+ALL_ACCESSES(float, uint)
+ALL_ACCESSES(long, ulong)
+ALL_ACCESSES(ulong, ulong)
+ALL_ACCESSES(double, ulong)
+FOR_ATOMIC_SPACES(ACCESSES, half, ushort)
+
+// Clang declares the stores of halves with an operand that is atomic too.
+#define STORE_HALF(space, unused)                                                               \
+  HELPER void store_half(volatile space void* p, private half* x, memory_order order) {         \
+    __scoped_atomic_store_n((space ushort*)p, as_ushort(*x), order, SCOPE_##space);             \
+  }                                                                                             \
+  BUILTIN void atomic_store_explicit(volatile space atomic_half* p, atomic_half x,              \
+                                     memory_order order, memory_scope scope) {                  \
+    store_half(p, (private half*)&x, order);                                                    \
+  }                                                                                             \
+  BUILTIN void atomic_store_explicit(volatile space atomic_half* p, atomic_half x,              \
+                                     memory_order order) {                                      \
+    store_half(p, (private half*)&x, order);                                                    \
+  }                                                                                             \
+  BUILTIN void atomic_store(volatile space atomic_half* p, atomic_half x) {                     \
+    store_half(p, (private half*)&x, memory_order_seq_cst);                                     \
+  }
+FOR_ATOMIC_SPACES(STORE_HALF)
 
 #define FLAG(space, Flag)                                                 \
   ORDERED(bool, atomic_flag_test_and_set, (volatile space Flag * p), (p), \
           return atomic_exchange_explicit(p, 1, order) != 0)              \
   ORDERED(void, atomic_flag_clear, (volatile space Flag * p), (p),        \
           atomic_store_explicit(p, 0, order))
-FOR_SHARED(FLAG, atomic_flag)
+FOR_ATOMIC_SPACES(FLAG, atomic_flag)

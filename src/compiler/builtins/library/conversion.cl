@@ -35,8 +35,6 @@ FOR_INTEGERS(SATURATE, double)
 FOR_INTEGERS(CONVERT_ALL_WAYS, float)
 FOR_INTEGERS(CONVERT_ALL_WAYS, double)
 
-#pragma OPENCL EXTENSION cl_khr_fp16 : enable
-
 // To a float that rounds to a half as the double would: inexact results get an odd mantissa.
 HELPER float narrow(double x) {
   const float nearest = (float)x;
@@ -82,5 +80,40 @@ HELPER ushort to_half_rtn(float x) { return round_directed(x, x < 0); }
   STORE_HALF(space, F, _rtz)          \
   STORE_HALF(space, F, _rtp)          \
   STORE_HALF(space, F, _rtn)
-FOR_SPACES(STORE_HALF_ALL_WAYS, float)
-FOR_SPACES(STORE_HALF_ALL_WAYS, double)
+FOR_ALL_SPACES(STORE_HALF_ALL_WAYS, float)
+FOR_ALL_SPACES(STORE_HALF_ALL_WAYS, double)
+
+// Conversions of halves. A float holds every half, and every integer that is not far beyond them.
+
+#define FOR_MODES(M, ...) \
+  M(, __VA_ARGS__) M(_rte, __VA_ARGS__) M(_rtz, __VA_ARGS__) M(_rtp, __VA_ARGS__) M(_rtn, __VA_ARGS__)
+
+#define AS_FLOAT(T, unused) HELPER float as_floats(T x) { return x; } FOR_VECTORS(AS_FLOATS, T)
+#define AS_FLOATS(N, T) \
+  HELPER float##N as_floats(T##N x) { return __builtin_convertvector(x, float##N); }
+FOR_INTEGERS(AS_FLOAT)
+AS_FLOAT(half, )
+
+#define THROUGH_FLOAT(N, To, From, suffix) \
+  BUILTIN To##N convert_##To##N##suffix(From##N x) { return convert_##To##N##suffix(as_floats(x)); }
+#define THROUGH_FLOATS(mode, To, From) FOR_WIDTHS(THROUGH_FLOAT, To, From, mode)
+#define SATURATED(mode, To) FOR_WIDTHS(THROUGH_FLOAT, To, half, _sat##mode)
+#define WITH_INTEGERS(T, unused)         \
+  FOR_MODES(THROUGH_FLOATS, T, half)     \
+  FOR_MODES(SATURATED, T)                \
+  FOR_MODES(THROUGH_FLOATS, half, T)
+FOR_INTEGERS(WITH_INTEGERS)
+FOR_MODES(THROUGH_FLOATS, double, half)
+
+#define EXACT(N, mode)                                                        \
+  BUILTIN half##N convert_half##N##mode(half##N x) { return x; }              \
+  BUILTIN float##N convert_float##N##mode(half##N x) { return as_floats(x); }
+#define TO_HALVES(N, F, mode)                                   \
+  BUILTIN half##N convert_half##N##mode(F##N x) {               \
+    return BY_LANE(half, N, convert_half##mode(x[lane]));       \
+  }
+#define TO_HALF(mode, F)                                                             \
+  BUILTIN half convert_half##mode(F x) { return as_half(to_half##mode(narrow(x))); } \
+  FOR_VECTORS(TO_HALVES, F, mode)
+#define WITH_FLOATS(mode, unused) FOR_WIDTHS(EXACT, mode) TO_HALF(mode, float) TO_HALF(mode, double)
+FOR_MODES(WITH_FLOATS)

@@ -132,3 +132,20 @@ void __write_image(IMAGE_PARAMETERS, int x, int y, int z, uint4 color) {
   }
   store_texel(data, ROW(y, z), x, bytes, words);
 }
+
+// Intel's block accesses: a word of raw bytes for each work-item of a sub-group, from byte `x` on.
+
+uint __read_image_block(IMAGE_PARAMETERS, int x, int y) {
+  const global uchar* row = (const global uchar*)data + ROW(between(y, 0, height - 1), 0) * bytes;
+  const int length = width * bytes;
+  const int start = between(x + 4 * get_sub_group_local_id(), 0, max(length - 4, 0));
+  return as_uint(BY_LANE(uchar, 4, row[min(start + lane, length - 1)]));
+}
+
+void __write_image_block(IMAGE_PARAMETERS, int x, int y, uint word) {
+  global uchar* row = (global uchar*)data + ROW(y, 0) * bytes;
+  const uint start = x + 4 * get_sub_group_local_id();
+  FOR_LANES(4) {
+    if ((uint)y < height && start + lane < width * bytes) row[start + lane] = word >> 8 * lane;
+  }
+}

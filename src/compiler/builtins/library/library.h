@@ -1,6 +1,8 @@
 // What all parts of the built-in library share.
 #pragma once
 
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+
 #define BUILTIN __attribute__((overloadable))
 #define HELPER static inline __attribute__((overloadable, always_inline, unused))
 #define PURE __attribute__((const))
@@ -22,6 +24,32 @@ PURE bool __plait_is_nvptx(void);
 
 // M(address space, ...) for each one that a built-in function may write to.
 #define FOR_SPACES(M, ...) M(global, __VA_ARGS__) M(local, __VA_ARGS__) M(private, __VA_ARGS__)
+
+// The same with the generic one, for the parts that are compiled with it.
+#define FOR_ALL_SPACES(M, ...) FOR_SPACES(M, __VA_ARGS__) M(generic, __VA_ARGS__)
+
+// A function with a second result of type `Out`, on top of the form that writes private memory.
+#define SECOND_RESULT(N, space, T, f, Out)            \
+  BUILTIN T##N f(T##N x, space Out##N* second) {      \
+    Out##N value;                                     \
+    const T##N first = f(x, &value);                  \
+    *second = value;                                  \
+    return first;                                     \
+  }
+#define REMQUO_RESULT(N, space, T)                          \
+  BUILTIN T##N remquo(T##N x, T##N y, space int##N* second) { \
+    int##N value;                                           \
+    const T##N first = remquo(x, y, &value);                \
+    *second = value;                                        \
+    return first;                                           \
+  }
+#define SECOND_RESULTS(space, T)                      \
+  FOR_WIDTHS(SECOND_RESULT, space, T, fract, T)       \
+  FOR_WIDTHS(SECOND_RESULT, space, T, modf, T)        \
+  FOR_WIDTHS(SECOND_RESULT, space, T, sincos, T)      \
+  FOR_WIDTHS(SECOND_RESULT, space, T, frexp, int)     \
+  FOR_WIDTHS(SECOND_RESULT, space, T, lgamma_r, int)  \
+  FOR_WIDTHS(REMQUO_RESULT, space, T)
 
 #define FOR_LANES(N) _Pragma("unroll") for (int lane = 0; lane < N; ++lane)
 

@@ -10,9 +10,24 @@ void __plait_sub_group_barrier(void);
 #define SIZE ((uint)__plait_sub_group_size_x())
 #define EVERYONE (UINT_MAX >> (32 - SIZE))
 #define LANE get_sub_group_local_id()
-#define PRESENT __plait_sub_group_ballot(1)
+#define PRESENT ballot_of(1)
 
-#define FOR_NUMBERS(M, ...) FOR_INTEGERS(M, __VA_ARGS__) M(float, __VA_ARGS__) M(double, __VA_ARGS__)
+#define FOR_NUMBERS(M, ...) \
+  FOR_INTEGERS(M, __VA_ARGS__) M(half, __VA_ARGS__) M(float, __VA_ARGS__) M(double, __VA_ARGS__)
+
+// A GPU's operations span a warp, which holds several sub-groups if a kernel requires short ones.
+HELPER uint first_in_warp(void) { return get_local_linear_id() & (32 - SIZE); }
+
+HELPER uint ballot_of(uint vote) {
+  const uint votes = __plait_sub_group_ballot(vote);
+  return ON_NVPTX ? votes >> first_in_warp() & EVERYONE : votes;
+}
+
+HELPER uint word_of(uint word, uint lane) {
+  return __plait_sub_group_shuffle(word, lane % SIZE + (ON_NVPTX ? first_in_warp() : 0));
+}
+
+#define VOLUME(side) ((uint)(side(0) * side(1) * side(2)))
 
 BUILTIN uint get_max_sub_group_size(void) { return SIZE; }
 
@@ -21,7 +36,17 @@ BUILTIN uint get_sub_group_local_id(void) { return (uint)get_local_linear_id() %
 BUILTIN uint get_sub_group_id(void) { return (uint)get_local_linear_id() / SIZE; }
 
 BUILTIN uint get_num_sub_groups(void) {
-  return ((uint)(get_local_size(0) * get_local_size(1) * get_local_size(2)) + SIZE - 1) / SIZE;
+  return (VOLUME(get_local_size) + SIZE - 1) / SIZE;
+}
+
+BUILTIN uint get_enqueued_num_sub_groups(void) {
+  return (VOLUME(get_enqueued_local_size) + SIZE - 1) / SIZE;
+}
+
+// Written so that it is a constant where the group is known to be whole sub-groups.
+BUILTIN uint get_sub_group_size(void) {
+  const uint items = VOLUME(get_local_size), rest = items % SIZE;
+  return rest != 0 && get_sub_group_id() == items / SIZE ? rest : SIZE;
 }
 
 BUILTIN void sub_group_barrier(cl_mem_fence_flags flags) { __plait_sub_group_barrier(); }
@@ -30,6 +55,7 @@ BUILTIN void sub_group_barrier(cl_mem_fence_flags flags) { __plait_sub_group_bar
 
 HELPER uint lanes_before(void) { return (1u << LANE) - 1; }
 HELPER uint lanes_through(void) { return (2u << LANE) - 1; }
+HELPER uint cluster(uint size) { return UINT_MAX >> (32 - size) << (LANE & -size); }
 HELPER uint lowest(uint lanes) { return __builtin_ctzg(lanes, 32); }
 HELPER uint4 as_ballot(uint lanes) { return (uint4)(lanes, 0, 0, 0); }
 
@@ -40,9 +66,11 @@ BUILTIN uint4 get_sub_group_ge_mask(void) { return as_ballot(EVERYONE & ~lanes_b
 BUILTIN uint4 get_sub_group_gt_mask(void) { return as_ballot(EVERYONE & ~lanes_through()); }
 
 BUILTIN int sub_group_elect(void) { return (PRESENT & lanes_before()) == 0; }
-BUILTIN int sub_group_non_uniform_any(int vote) { return __plait_sub_group_ballot(vote) != 0; }
-BUILTIN int sub_group_non_uniform_all(int vote) { return __plait_sub_group_ballot(!vote) == 0; }
-BUILTIN uint4 sub_group_ballot(int vote) { return as_ballot(__plait_sub_group_ballot(vote)); }
+BUILTIN int sub_group_non_uniform_any(int vote) { return ballot_of(vote) != 0; }
+BUILTIN int sub_group_non_uniform_all(int vote) { return ballot_of(!vote) == 0; }
+BUILTIN uint4 sub_group_ballot(int vote) { return as_ballot(ballot_of(vote)); }
+BUILTIN int sub_group_any(int vote) { return ballot_of(vote) != 0; }
+BUILTIN int sub_group_all(int vote) { return ballot_of(!vote) == 0; }
 
 BUILTIN int sub_group_inverse_ballot(uint4 ballot) { return ballot.x >> LANE & 1; }
 
@@ -72,13 +100,17 @@ BUILTIN uint sub_group_ballot_find_msb(uint4 ballot) {
   BUILTIN T sub_group_shuffle(T x, uint lane) {                                           \
     union { T value; uint words[2]; } bits = {.words = {0, 0}};                            \
     bits.value = x;                                                                       \
-    bits.words[0] = __plait_sub_group_shuffle(bits.words[0], lane % SIZE);                \
-    if (sizeof x > 4) bits.words[1] = __plait_sub_group_shuffle(bits.words[1], lane % SIZE); \
+    bits.words[0] = word_of(bits.words[0], lane);                \
+    if (sizeof x > 4) bits.words[1] = word_of(bits.words[1], lane); \
     return bits.value;                                                                    \
   }                                                                                       \
   BUILTIN T sub_group_shuffle_xor(T x, uint mask) { return sub_group_shuffle(x, LANE ^ mask); }    \
   BUILTIN T sub_group_shuffle_up(T x, uint delta) { return sub_group_shuffle(x, LANE - delta); }   \
   BUILTIN T sub_group_shuffle_down(T x, uint delta) { return sub_group_shuffle(x, LANE + delta); } \
+  BUILTIN T sub_group_rotate(T x, int delta) { return sub_group_shuffle(x, LANE + delta); } \
+  BUILTIN T sub_group_clustered_rotate(T x, int delta, uint size) {                       \
+    return sub_group_shuffle(x, (LANE & -size) | ((LANE + delta) & (size - 1)));          \
+  }                                                                                       \
   BUILTIN T __sub_group_quad_broadcast(T x, uint lane) {                                  \
     return sub_group_shuffle(x, (LANE & ~3u) | (lane & 3));                               \
   }                                                                                       \
@@ -87,6 +119,20 @@ BUILTIN uint sub_group_ballot_find_msb(uint4 ballot) {
     return sub_group_non_uniform_all(x == sub_group_broadcast_first(x));                  \
   }
 FOR_NUMBERS(SHUFFLES)
+
+#define VECTOR_BROADCAST(N, T)                                        \
+  BUILTIN T##N sub_group_broadcast(T##N x, uint from) {               \
+    return BY_LANE(T, N, sub_group_shuffle(x[lane], from));           \
+  }
+#define NON_UNIFORM_BROADCAST(N, T)                                   \
+  BUILTIN T##N sub_group_non_uniform_broadcast(T##N x, uint from) {   \
+    return sub_group_broadcast(x, from);                              \
+  }
+#define BROADCASTS(T, unused)                                                           \
+  BUILTIN T sub_group_broadcast(T x, uint from) { return sub_group_shuffle(x, from); }  \
+  FOR_VECTORS(VECTOR_BROADCAST, T)                                                      \
+  FOR_WIDTHS(NON_UNIFORM_BROADCAST, T)
+FOR_NUMBERS(BROADCASTS)
 
 // Reductions and scans. A whole sub-group takes a logarithmic number of steps. Any other goes
 // through those that are present one by one, and each work-item takes in the `wanted` ones.
@@ -110,10 +156,14 @@ FOR_NUMBERS(SHUFFLES)
     }                                                                            \
     return x;                                                                    \
   }                                                                              \
+  HELPER T scan_before_##name(T x) {                                             \
+    const T before = sub_group_shuffle_up(scan_##name(x), 1);                    \
+    return LANE == 0 ? (T)(identity) : before;                                   \
+  }                                                                              \
   BUILTIN T sub_group_clustered_reduce_##name(T x, uint size) {                  \
     size = size < SIZE ? size : SIZE;                                            \
     const uint present = PRESENT;                                                \
-    if (present != EVERYONE) return gather_##name(x, present, UINT_MAX >> (32 - size) << (LANE & -size)); \
+    if (present != EVERYONE) return gather_##name(x, present, cluster(size)); \
     FOR_DISTANCES(size) x = combine(x, sub_group_shuffle_xor(x, distance));      \
     return x;                                                                    \
   }                                                                              \
@@ -126,9 +176,17 @@ FOR_NUMBERS(SHUFFLES)
   }                                                                              \
   BUILTIN T sub_group_non_uniform_scan_exclusive_##name(T x) {                   \
     const uint present = PRESENT;                                                \
-    if (present != EVERYONE) return gather_##name(x, present, lanes_before());   \
-    const T before = sub_group_shuffle_up(scan_##name(x), 1);                    \
-    return LANE == 0 ? (T)(identity) : before;                                   \
+    return present != EVERYONE ? gather_##name(x, present, lanes_before()) : scan_before_##name(x); \
+  }
+
+// These also have forms that all of a sub-group must reach. A group's last one may be short, but a
+// scan takes nothing from later lanes.
+#define UNIFORM_COLLECTIVES(T, name, combine, identity)                              \
+  COLLECTIVES(T, name, combine, identity)                                            \
+  BUILTIN T sub_group_scan_inclusive_##name(T x) { return scan_##name(x); }          \
+  BUILTIN T sub_group_scan_exclusive_##name(T x) { return scan_before_##name(x); }   \
+  BUILTIN T sub_group_reduce_##name(T x) {                                           \
+    return sub_group_shuffle(scan_##name(x), get_sub_group_size() - 1);              \
   }
 
 // Integers wrap, whatever their sign.
@@ -141,10 +199,10 @@ FOR_NUMBERS(SHUFFLES)
 #define MUL(x, y) ((x) * (y))
 
 #define INTEGER_COLLECTIVES(T, least, most) \
-  COLLECTIVES(T, add, WRAPPING_ADD, 0)      \
+  UNIFORM_COLLECTIVES(T, add, WRAPPING_ADD, 0)      \
   COLLECTIVES(T, mul, WRAPPING_MUL, 1)      \
-  COLLECTIVES(T, min, __builtin_elementwise_min, most)  \
-  COLLECTIVES(T, max, __builtin_elementwise_max, least) \
+  UNIFORM_COLLECTIVES(T, min, __builtin_elementwise_min, most)  \
+  UNIFORM_COLLECTIVES(T, max, __builtin_elementwise_max, least) \
   COLLECTIVES(T, and, AND, (T) - 1)         \
   COLLECTIVES(T, or, OR, 0)                 \
   COLLECTIVES(T, xor, XOR, 0)
@@ -158,9 +216,29 @@ INTEGER_COLLECTIVES(long, LONG_MIN, LONG_MAX)
 INTEGER_COLLECTIVES(ulong, 0, ULONG_MAX)
 
 #define FLOAT_COLLECTIVES(T)          \
-  COLLECTIVES(T, add, ADD, 0)         \
+  UNIFORM_COLLECTIVES(T, add, ADD, 0)         \
   COLLECTIVES(T, mul, MUL, 1)         \
-  COLLECTIVES(T, min, fmin, INFINITY) \
-  COLLECTIVES(T, max, fmax, -INFINITY)
+  UNIFORM_COLLECTIVES(T, min, fmin, INFINITY) \
+  UNIFORM_COLLECTIVES(T, max, fmax, -INFINITY)
+FLOAT_COLLECTIVES(half)
 FLOAT_COLLECTIVES(float)
 FLOAT_COLLECTIVES(double)
+
+// Logical operations, on the votes of the `wanted` lanes.
+
+HELPER int logical_and(int vote, uint wanted) { return (ballot_of(!vote) & wanted) == 0; }
+HELPER int logical_or(int vote, uint wanted) { return (ballot_of(vote) & wanted) != 0; }
+HELPER int logical_xor(int vote, uint wanted) {
+  return __builtin_popcount(ballot_of(vote) & wanted) & 1;
+}
+
+#define LOGICAL(name)                                                                            \
+  BUILTIN int sub_group_non_uniform_reduce_##name(int x) { return name(x, EVERYONE); }           \
+  BUILTIN int sub_group_non_uniform_scan_inclusive_##name(int x) { return name(x, lanes_through()); } \
+  BUILTIN int sub_group_non_uniform_scan_exclusive_##name(int x) { return name(x, lanes_before()); }  \
+  BUILTIN int sub_group_clustered_reduce_##name(int x, uint size) {                              \
+    return name(x, cluster(size < SIZE ? size : SIZE));                                          \
+  }
+LOGICAL(logical_and)
+LOGICAL(logical_or)
+LOGICAL(logical_xor)
