@@ -11,14 +11,16 @@ namespace plait::compiler::opencl {
 
 enum class Language {
   OpenClC,
-  Cxx,  // Freestanding C++20, for Plait's own operations. No option selects it.
+  OpenClCxx,  // C++ for OpenCL.
+  Cxx,        // Freestanding C++20, for Plait's own operations. No option selects it.
 };
 
 struct CompileOptions {
   Language language = Language::OpenClC;
   std::string standard = "CL1.2";
   std::vector<std::string> clang_arguments;
-  unsigned max_registers = 0;  // For NVIDIA GPUs. 0: no limit.
+  bool uniform_groups = false;  // Even where the language would let groups be uneven.
+  unsigned max_registers = 0;   // For NVIDIA GPUs. 0: no limit.
 };
 
 CompileOptions parse_compile_options(std::string_view text);

@@ -32,7 +32,7 @@ void refuse_unknown_capabilities(Words words) {
   for (size_t at = header_words; at + 1 < words.size() && words[at] == capability_head; at += 2) {
     if (known_name(words[at + 1])) continue;
     fail(ErrorKind::Unsupported,
-         "The shader declares capability {}, which is newer than this release's SPIR-V validator.",
+         "The SPIR-V declares capability {}, which is newer than this release's SPIR-V validator.",
          words[at + 1]);
   }
 }
@@ -72,7 +72,7 @@ std::vector<uint32_t> without_debug_information(Words words) {
   return kept;
 }
 
-void validate(Words words) {
+void validate(Words words, spv_target_env rules) {
   // Drivers take all of these, whether or not the program enabled the feature.
   spvtools::ValidatorOptions lenient;
   lenient.SetScalarBlockLayout(true);
@@ -81,7 +81,7 @@ void validate(Words words) {
   lenient.SetFriendlyNames(false);
 
   std::string complaint;
-  spvtools::SpirvTools tools(environment);
+  spvtools::SpirvTools tools(rules);
   tools.SetMessageConsumer(
       [&](spv_message_level_t level, const char*, const spv_position_t&, const char* message) {
         if (level <= SPV_MSG_ERROR && complaint.empty()) complaint = message;
@@ -94,11 +94,11 @@ void validate(Words words) {
 }  // namespace
 
 void malformed(std::string_view what) {
-  fail(ErrorKind::InvalidBinary, "The shader is not valid SPIR-V: {}.", what);
+  fail(ErrorKind::InvalidBinary, "The code is not valid SPIR-V: {}.", what);
 }
 
 void unsupported(std::string_view what) {
-  fail(ErrorKind::Unsupported, "The shader uses {}, which Plait does not support.", what);
+  fail(ErrorKind::Unsupported, "The SPIR-V uses {}, which Plait does not support.", what);
 }
 
 std::string name_of(spv::Op opcode) {
@@ -130,7 +130,7 @@ bool Instruction::is_ignorable() const {
          !is_print;
 }
 
-Binary::Binary(Words words) : words_(words.begin(), words.end()) {
+Binary::Binary(Words words, Flavor flavor) : flavor_(flavor), words_(words.begin(), words.end()) {
   if (!words_.empty() && words_[0] == llvm::byteswap(spv::MagicNumber)) {
     for (uint32_t& word : words_) word = llvm::byteswap(word);
   }
@@ -140,10 +140,19 @@ Binary::Binary(Words words) : words_(words.begin(), words.end()) {
   words_ = without_debug_information(words_);
   const bool is_parsed = parse();
   mend_idle_conversions();
-  validate(with_unsigned_constant_conversions(words_));
+  if (has_kernels()) {
+    // The validator's rules for OpenCL predate most extensions, and the reader checks what it
+    // needs.
+    validate(words_, SPV_ENV_UNIVERSAL_1_6);
+  } else {
+    validate(with_unsigned_constant_conversions(words_), environment);
+  }
   if (!is_parsed) malformed("it cannot be parsed");
   for (Instruction& instruction : instructions_) index(instruction);
-  if (entry_point_ == 0) {
+  if (has_kernels() && !llvm::is_contained(capabilities_, spv::CapabilityKernel)) {
+    fail(ErrorKind::InvalidBinary, "The SPIR-V is not for OpenCL: it lacks the capability Kernel.");
+  }
+  if (!has_kernels() && entry_point_ == 0) {
     fail(ErrorKind::InvalidBinary, "The SPIR-V has no compute entry point named 'main'.");
   }
 }
@@ -186,8 +195,8 @@ void Binary::mend_idle_conversions() {
 void Binary::index(Instruction& instruction) {
   if (instruction.result != 0) definitions_[instruction.result] = &instruction;
   const auto decorate = [&](uint32_t member, size_t at) {
-    decorations_[{instruction[0], member, instruction[at]}] =
-        instruction.operands.size() > at + 1 ? instruction[at + 1] : 0;
+    decorations_[{instruction[0], member, instruction[at]}].push_back(
+        instruction.operands.subspan(at + 1));
   };
   switch (instruction.opcode) {
     case spv::OpCapability:
@@ -229,7 +238,7 @@ void Binary::index(Instruction& instruction) {
 void Binary::copy_decorations(Id group, Id target, uint32_t member) {
   for (auto it = decorations_.lower_bound({group, whole, 0});
        it != decorations_.end() && std::get<0>(it->first) == group; ++it) {
-    decorations_[{target, member, std::get<2>(it->first)}] = it->second;
+    if (target != group) decorations_[{target, member, std::get<2>(it->first)}].append(it->second);
   }
 }
 
@@ -245,8 +254,15 @@ Instructions Binary::body(Id function) const {
 }
 
 std::optional<uint32_t> Binary::decoration(Id id, spv::Decoration which, uint32_t member) const {
+  const llvm::ArrayRef<Words> given = decorations(id, which, member);
+  if (given.empty()) return std::nullopt;
+  return given.back().empty() ? 0 : given.back().front();
+}
+
+llvm::ArrayRef<Words> Binary::decorations(Id id, spv::Decoration which, uint32_t member) const {
   const auto found = decorations_.find({id, member, which});
-  return found != decorations_.end() ? std::optional(found->second) : std::nullopt;
+  if (found == decorations_.end()) return {};
+  return found->second;
 }
 
 std::string Binary::name(Id id) const {

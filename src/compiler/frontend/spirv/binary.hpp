@@ -8,6 +8,7 @@
 #include <tuple>
 #include <vector>
 
+#include <llvm/ADT/ArrayRef.h>
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/SmallVector.h>
 #include <spirv-tools/libspirv.h>
@@ -43,12 +44,15 @@ using Instructions = std::span<const Instruction>;
 std::string name_of(spv::Op opcode);
 std::string name_of(spv::Capability capability);
 
+enum class Flavor { Shader, Kernels };  // Vulkan's or OpenCL's.
+
 class Binary {
  public:
   // Throws InvalidBinary, or Unsupported for a capability that is too new to validate.
-  explicit Binary(Words words);
+  explicit Binary(Words words, Flavor flavor = Flavor::Shader);
   Binary(const Binary&) = delete;
 
+  bool has_kernels() const { return flavor_ == Flavor::Kernels; }
   const Instruction& operator[](Id id) const;
   Instructions instructions() const { return instructions_; }
   const std::vector<spv::Capability>& capabilities() const { return capabilities_; }
@@ -61,6 +65,8 @@ class Binary {
 
   // The decoration's first literal, or zero if it has none.
   std::optional<uint32_t> decoration(Id id, spv::Decoration which, uint32_t member = whole) const;
+  // The literals of each time that it is given.
+  llvm::ArrayRef<Words> decorations(Id id, spv::Decoration which, uint32_t member = whole) const;
   std::string name(Id id) const;
 
  private:
@@ -71,11 +77,13 @@ class Binary {
   void index(Instruction& instruction);
   void copy_decorations(Id group, Id target, uint32_t member);
 
+  Flavor flavor_;
   std::vector<uint32_t> words_;
   std::vector<Instruction> instructions_;
   llvm::DenseMap<Id, const Instruction*> definitions_;
   llvm::DenseMap<Id, const Instruction*> names_;
-  std::map<std::tuple<Id, uint32_t, uint32_t>, uint32_t> decorations_;  // By id, member and kind.
+  // By id, member and kind.
+  std::map<std::tuple<Id, uint32_t, uint32_t>, llvm::SmallVector<Words, 1>> decorations_;
   std::vector<spv::Capability> capabilities_;
   Id entry_point_ = 0;
 };

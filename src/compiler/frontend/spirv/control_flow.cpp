@@ -1,14 +1,11 @@
-// Blocks, branches, phis and calls.
+// Blocks, branches and phis.
 #include <set>
 
-#include "base/error.hpp"
-#include "compiler/frontend/spirv/frame.hpp"
+#include "base/bytes.hpp"
+#include "compiler/frontend/spirv/scope.hpp"
 
 namespace plait::compiler::spirv {
 namespace {
-
-constexpr unsigned deepest_call = 256;
-constexpr uint64_t most_instructions = 1 << 22;
 
 struct Block {
   Instructions code;
@@ -34,11 +31,11 @@ void add_unroll_hint(llvm::Instruction& back_edge, uint32_t loop_control) {
 }
 
 // Reads only the blocks that can be reached, which leaves out what specialization has turned off.
-class Inliner {
+class BodyReader {
  public:
-  Inliner(Frame& frame, Id function, unsigned depth)
-      : frame_(frame), shader_(frame.shader), builder_(shader_.builder), depth_(depth) {
-    const Instructions body = shader_.binary().body(function);
+  BodyReader(Scope& scope, Id function)
+      : scope_(scope), builder_(scope.builder), home_(*builder_.GetInsertBlock()->getParent()) {
+    const Instructions body = scope.binary().body(function);
     for (const auto [at, instruction] : llvm::enumerate(body)) {
       if (instruction.opcode != spv::OpLabel) continue;
       numbers_[instruction.result] = blocks_.size();
@@ -60,7 +57,7 @@ class Inliner {
 
  private:
   llvm::BasicBlock* new_block() {
-    return llvm::BasicBlock::Create(builder_.getContext(), "", &shader_.kernel);
+    return llvm::BasicBlock::Create(builder_.getContext(), "", &home_);
   }
 
   llvm::BasicBlock* target(Id label) {
@@ -80,10 +77,6 @@ class Inliner {
     builder_.SetInsertPoint(block.first);
     closed_loop_control_ = 0;
     for (const Instruction& instruction : block.code) {
-      if (++shader_.instructions_read > most_instructions) {
-        unsupported(
-            fmt::format("more than {} instructions, with calls inlined", most_instructions));
-      }
       if (!instruction.is_ignorable() && !translate(instruction)) break;
     }
     block.last = builder_.GetInsertBlock();
@@ -101,14 +94,11 @@ class Inliner {
       case spv::OpPhi:
         begin_phi(instruction);
         return true;
-      case spv::OpFunctionCall:
-        call(instruction);
-        return true;
       case spv::OpBranch:
         builder_.CreateBr(target(instruction[0]));
         return false;
       case spv::OpBranchConditional:
-        branch(frame_.value(instruction[0]).scalars.front(), instruction[1], instruction[2]);
+        branch(scope_.value(instruction[0]).scalars.front(), instruction[1], instruction[2]);
         return false;
       case spv::OpSwitch:
         branch_by_cases(instruction);
@@ -117,14 +107,15 @@ class Inliner {
         returns_.push_back({builder_.GetInsertBlock(), {}});
         return false;
       case spv::OpReturnValue:
-        frame_.unpark(instruction[0]);
-        returns_.push_back({builder_.GetInsertBlock(), frame_.value(instruction[0]).scalars});
+        returns_.push_back({builder_.GetInsertBlock(), scope_.value(instruction[0]).scalars});
         return false;
       case spv::OpUnreachable:
-        builder_.CreateRetVoid();
+        builder_.CreateRet(home_.getReturnType()->isVoidTy()
+                               ? nullptr
+                               : llvm::Constant::getNullValue(home_.getReturnType()));
         return false;
       default:
-        translate_instruction(frame_, instruction);
+        scope_.translate(instruction);
         return true;
     }
   }
@@ -139,7 +130,7 @@ class Inliner {
   }
 
   void branch_by_cases(const Instruction& instruction) {
-    llvm::Value* selector = frame_.value(instruction[0]).scalars.front();
+    llvm::Value* selector = scope_.value(instruction[0]).scalars.front();
     llvm::SwitchInst* choice = builder_.CreateSwitch(selector, target(instruction[1]));
     const unsigned bits = selector->getType()->getIntegerBitWidth();
     const size_t words = divide_up(bits, 32);
@@ -150,18 +141,6 @@ class Inliner {
         malformed("OpSwitch repeats a case");
       choice->addCase(value, target(instruction[at + words]));
     }
-  }
-
-  void call(const Instruction& instruction) {
-    Frame callee(shader_);
-    size_t argument = 1;
-    for (const Instruction& parameter : shader_.binary().body(instruction[0])) {
-      if (parameter.opcode == spv::OpLabel) break;
-      if (parameter.opcode != spv::OpFunctionParameter) continue;
-      frame_.unpark(instruction[argument]);
-      callee.alias(parameter.result, frame_, instruction[argument++]);
-    }
-    frame_.define(instruction, inline_function(callee, instruction[0], depth_ + 1));
   }
 
   Scalars create_phis(const Type& type) {
@@ -177,8 +156,8 @@ class Inliner {
   }
 
   void begin_phi(const Instruction& instruction) {
-    const Scalars phis = create_phis(shader_.declarations.type(instruction.type));
-    frame_.define(instruction, phis);
+    const Scalars phis = create_phis(scope_.declarations.type(instruction.type));
+    scope_.define(instruction, phis);
     if (!phis.empty()) phis_.emplace_back(&instruction, phis);
   }
 
@@ -189,8 +168,7 @@ class Inliner {
       // There may be no edge any more or, from a switch, several.
       for (auto edges = llvm::count(llvm::predecessors(home), from); edges > 0; --edges) {
         builder_.SetInsertPoint(from->getTerminator());
-        frame_.unpark(instruction[at]);
-        add_incoming(phis, frame_.value(instruction[at]).scalars, from);
+        add_incoming(phis, scope_.value(instruction[at]).scalars, from);
       }
     }
   }
@@ -207,10 +185,9 @@ class Inliner {
     return phis;
   }
 
-  Frame& frame_;
-  Shader& shader_;
+  Scope& scope_;
   llvm::IRBuilderBase& builder_;
-  unsigned depth_;
+  llvm::Function& home_;
   std::vector<Block> blocks_;
   llvm::DenseMap<Id, size_t> numbers_;
   std::set<size_t> pending_;
@@ -222,11 +199,8 @@ class Inliner {
 
 }  // namespace
 
-Scalars inline_function(Frame& frame, Id function, unsigned depth) {
-  if (depth > deepest_call) unsupported(fmt::format("calls nested over {} deep", deepest_call));
-  Shader& shader = frame.shader;
-  return Inliner(frame, function, depth)
-      .run(shader.declarations.type(shader.binary()[function].type));
+Scalars translate_body(Scope& scope, Id function) {
+  return BodyReader(scope, function).run(scope.declarations.type(scope.binary()[function].type));
 }
 
 }  // namespace plait::compiler::spirv

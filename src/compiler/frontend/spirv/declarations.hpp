@@ -24,11 +24,15 @@ class Declarations {
   const Value& constant(Id id);
   uint64_t integer(Id constant);
 
+  // Makes a kernel's program-scope variable a constant: its address.
+  void bind(const Instruction& variable, llvm::Constant* address);
+
   // What an instruction's result points to.
   const Type& pointee(const Instruction& pointer);
 
  private:
   Type make_type(const Instruction& declaration);
+  std::optional<Type> make_kernel_type(const Instruction& declaration);
   Type make_sequence(const Instruction& declaration, Type::Kind kind, uint64_t length);
   Type make_struct(const Instruction& declaration);
 
@@ -44,5 +48,10 @@ class Declarations {
   std::unordered_map<Id, Type> types_;
   std::unordered_map<Id, Value> constants_;
 };
+
+struct Operation;
+
+// What kernels compute from pointers, in code and in constants. Gives nothing for anything else.
+std::optional<Scalars> compute_address(Declarations& declarations, const Operation& operation);
 
 }  // namespace plait::compiler::spirv

@@ -12,10 +12,11 @@ bool has_sound_operands(const Operation& operation) {
   const auto is_numbers = [&](size_t index, bool floats) {
     const Type& type = operation.type_of(index);
     return type.kind <= Type::Kind::Vector && type.scalar_count == operation.type.scalar_count &&
-           type.scalar->isFloatingPointTy() == floats;
+           (floats ? type.scalar->isFloatingPointTy() : type.scalar->isIntegerTy());
   };
   const bool gives_floats =
-      operation.type.scalar != nullptr && !operation.type.scalar->isIntegerTy();
+      operation.type.scalar != nullptr && operation.type.scalar->isFloatingPointTy();
+  if (operation.type.scalar != nullptr && operation.type.scalar->isTargetExtTy()) return false;
   switch (operation.opcode) {
     case spv::OpVectorShuffle:
     case spv::OpCompositeExtract:
@@ -27,6 +28,24 @@ bool has_sound_operands(const Operation& operation) {
     case spv::OpFConvert:
     case spv::OpQuantizeToF16:
       return gives_floats && is_numbers(0, true);
+    case spv::OpConvertFToS:
+    case spv::OpConvertFToU:
+      return !gives_floats && is_numbers(0, true);
+    case spv::OpConvertSToF:
+    case spv::OpConvertUToF:
+      return gives_floats && is_numbers(0, false);
+    case spv::OpFNegate:
+    case spv::OpFAdd:
+    case spv::OpFSub:
+    case spv::OpFMul:
+    case spv::OpFDiv:
+      return gives_floats && &operation.type_of(0) == &operation.type &&
+             &operation.type_of(operation.words.size() - 1) == &operation.type;
+    case spv::OpBitcast:
+      return operation.type.kind <= Type::Kind::Vector && operation.type.scalar != nullptr &&
+             operation.type_of(0).kind <= Type::Kind::Vector &&
+             operation.type_of(0).natural_size == operation.type.natural_size &&
+             !operation.type_of(0).scalar->isTargetExtTy();
     case spv::OpShiftLeftLogical:
     case spv::OpShiftRightLogical:
     case spv::OpShiftRightArithmetic:
@@ -67,15 +86,20 @@ const Value& Declarations::constant(Id id) {
   const Instruction& declaration = binary_[id];
   if (!is_constant(declaration)) malformed(fmt::format("%{} is not a constant", id));
   Value value{&type(declaration.type), evaluate(declaration)};
-  if (value.scalars.empty()) unsupported("a null or undefined pointer");
+  if (value.scalars.empty() && !binary_.has_kernels()) unsupported("a null or undefined pointer");
   if (!are_constants_like(value.scalars, zeros(*value.type))) {
     malformed(fmt::format("the constant %{} does not fit its type", id));
   }
   return constants_.emplace(id, std::move(value)).first->second;
 }
 
+void Declarations::bind(const Instruction& variable, llvm::Constant* address) {
+  constants_[variable.result] = {&type(variable.type), {address}};
+}
+
 uint64_t Declarations::integer(Id id) {
-  const auto* number = llvm::dyn_cast<llvm::ConstantInt>(constant(id).scalars.front());
+  const Scalars& scalars = constant(id).scalars;
+  const auto* number = scalars.empty() ? nullptr : llvm::dyn_cast<llvm::ConstantInt>(scalars[0]);
   if (number == nullptr) malformed(fmt::format("%{} is not an integer", id));
   return number->getZExtValue();
 }
@@ -126,6 +150,9 @@ Scalars Declarations::evaluate_operation(const Instruction& declaration) {
   };
   const Operation operation{builder_, static_cast<spv::Op>(declaration[0]), type(declaration.type),
                             declaration.operands.subspan(1), earlier_constant};
+  if (binary_.has_kernels()) {
+    if (std::optional<Scalars> address = compute_address(*this, operation)) return *address;
+  }
   if (!has_sound_operands(operation)) {
     malformed(fmt::format("the operands of the constant %{} do not suit {}", declaration.result,
                           name_of(operation.opcode)));

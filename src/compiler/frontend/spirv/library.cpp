@@ -1,5 +1,6 @@
 #include "compiler/frontend/spirv/library.hpp"
 
+#include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/Support/Regex.h>
 
 #include "base/error.hpp"
@@ -8,6 +9,16 @@
 
 namespace plait::compiler::spirv {
 namespace {
+
+// GLSL writes %ul where C has %lu, and has no need to end the line.
+std::string to_c_format(std::string_view format) {
+  static const llvm::Regex long_unsigned("^(([^%]|%%|%[^%])*%[0-9]*(v[234])?)ul");
+  std::string text(format);
+  while (long_unsigned.match(text)) text = long_unsigned.sub("\\1lu", text);
+  return text.ends_with('\n') ? text : text + '\n';
+}
+
+}  // namespace
 
 std::string mangle(llvm::Type* type, bool is_signed) {
   if (const auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(type)) {
@@ -20,33 +31,33 @@ std::string mangle(llvm::Type* type, bool is_signed) {
       (is_signed ? "csil" : "htjm")[llvm::Log2_32_Ceil(divide_up(type->getIntegerBitWidth(), 8))]};
 }
 
-// GLSL writes %ul where C has %lu, and has no need to end the line.
-std::string to_c_format(std::string_view format) {
-  static const llvm::Regex long_unsigned("^(([^%]|%%|%[^%])*%[0-9]*(v[234])?)ul");
-  std::string text(format);
-  while (long_unsigned.match(text)) text = long_unsigned.sub("\\1lu", text);
-  return text.ends_with('\n') ? text : text + '\n';
+llvm::Value* call_symbol(llvm::IRBuilderBase& builder, llvm::Type* result,
+                         const std::string& symbol, llvm::ArrayRef<llvm::Value*> arguments) {
+  auto* type = llvm::FunctionType::get(
+      result, llvm::map_to_vector(arguments, std::mem_fn(&llvm::Value::getType)), false);
+  auto* callee = llvm::dyn_cast<llvm::Function>(
+      builder.GetInsertBlock()->getModule()->getOrInsertFunction(symbol, type).getCallee());
+  if (callee == nullptr || callee->getFunctionType() != type) {
+    malformed(fmt::format("the built-in function {} is used with two types", symbol));
+  }
+  callee->setCallingConv(llvm::CallingConv::SPIR_FUNC);
+  llvm::CallInst* call = builder.CreateCall(callee, arguments);
+  call->setCallingConv(llvm::CallingConv::SPIR_FUNC);
+  return call;
 }
-
-}  // namespace
 
 llvm::Value* call_library(llvm::IRBuilderBase& builder, llvm::Type* result, std::string_view name,
                           llvm::ArrayRef<LibraryArgument> arguments) {
   std::string symbol = fmt::format("_Z{}{}{}", name.size(), name, arguments.empty() ? "v" : "");
   llvm::SmallVector<llvm::Value*> values;
-  llvm::SmallVector<llvm::Type*> types;
-  for (const auto& [value, is_signed] : arguments) {
-    symbol += mangle(value->getType(), is_signed);
+  bool has_vector = false;
+  for (const auto& [value, is_signed, mangled] : arguments) {
+    const bool repeats = value->getType()->isVectorTy() && std::exchange(has_vector, true);
+    symbol += !mangled.empty() ? mangled : repeats ? "S_" : mangle(value->getType(), is_signed);
     values.push_back(value);
-    types.push_back(value->getType());
   }
   if (!is_builtin(symbol)) unsupported(fmt::format("the function {} on these types", name));
-  llvm::FunctionCallee callee = builder.GetInsertBlock()->getModule()->getOrInsertFunction(
-      symbol, llvm::FunctionType::get(result, types, false));
-  llvm::cast<llvm::Function>(callee.getCallee())->setCallingConv(llvm::CallingConv::SPIR_FUNC);
-  llvm::CallInst* call = builder.CreateCall(callee, values);
-  call->setCallingConv(llvm::CallingConv::SPIR_FUNC);
-  return call;
+  return call_symbol(builder, result, symbol, values);
 }
 
 void emit_print(std::string_view format, const Operation& arguments) {

@@ -8,10 +8,18 @@ namespace plait::compiler::spirv {
 struct LibraryArgument {
   llvm::Value* value = nullptr;
   bool is_signed = false;
+  std::string mangled;  // The parameter's type, where the value's own does not tell it.
 };
 
-// Calls the overload for these arguments. A pointer is `global void*`. At most one argument may be
-// a vector, and at most one a pointer.
+// As in the name of an overload. A pointer is `global void*`.
+std::string mangle(llvm::Type* type, bool is_signed);
+
+// Calls a function that it declares if need be.
+llvm::Value* call_symbol(llvm::IRBuilderBase& builder, llvm::Type* result,
+                         const std::string& symbol, llvm::ArrayRef<llvm::Value*> arguments);
+
+// Calls the overload for these arguments. At most one may be a pointer, and all vectors must have
+// one type and come before it.
 llvm::Value* call_library(llvm::IRBuilderBase& builder, llvm::Type* result, std::string_view name,
                           llvm::ArrayRef<LibraryArgument> arguments);
 

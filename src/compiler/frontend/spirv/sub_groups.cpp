@@ -27,12 +27,14 @@ const std::map<spv::Op, const char*> movers{
     {spv::OpGroupNonUniformBroadcast, "sub_group_shuffle"},
     {spv::OpSubgroupReadInvocationKHR, "sub_group_shuffle"},
     {spv::OpGroupNonUniformShuffle, "sub_group_shuffle"},
+    {spv::OpSubgroupShuffleINTEL, "sub_group_shuffle"},
+    {spv::OpSubgroupShuffleXorINTEL, "sub_group_shuffle_xor"},
     {spv::OpGroupNonUniformShuffleXor, "sub_group_shuffle_xor"},
     {spv::OpGroupNonUniformShuffleUp, "sub_group_shuffle_up"},
     {spv::OpGroupNonUniformShuffleDown, "sub_group_shuffle_down"},
     {spv::OpGroupNonUniformQuadBroadcast, "__sub_group_quad_broadcast"}};
 
-// The library has neither Booleans nor halves.
+// The library has no Booleans, and a CPU combines halves sooner as floats.
 Scalar widen(llvm::IRBuilderBase& builder, Scalar value) {
   if (value->getType()->isHalfTy()) return builder.CreateFPExt(value, builder.getFloatTy());
   return value->getType()->isIntegerTy(1) ? builder.CreateZExt(value, builder.getInt32Ty()) : value;
@@ -135,6 +137,12 @@ std::optional<Scalars> compute_without_scope(const Operation& operation) {
       return Scalars{ask(operation, "sub_group_ballot_find_lsb", ballot(operation))};
     case spv::OpGroupNonUniformBallotFindMSB:
       return Scalars{ask(operation, "sub_group_ballot_find_msb", ballot(operation))};
+    case spv::OpGroupNonUniformRotateKHR:
+      if (operation.words.size() == 2) {
+        return on_components(operation, "sub_group_rotate", {{word(operation, 1), true}});
+      }
+      return on_components(operation, "sub_group_clustered_rotate",
+                           {{word(operation, 1), true}, {word(operation, 2)}});
     case spv::OpGroupNonUniformQuadSwap:
       return on_components(operation, "sub_group_shuffle_xor",
                            {{builder.CreateAdd(word(operation, 1), builder.getInt32(1))}});
@@ -151,9 +159,10 @@ std::optional<Scalars> compute_without_scope(const Operation& operation) {
 }  // namespace
 
 std::optional<Scalars> compute_sub_group(const Operation& operation) {
-  // Vulkan allows no scope but the sub-group.
-  const bool has_scope = operation.opcode >= spv::OpGroupNonUniformElect &&
-                         operation.opcode <= spv::OpGroupNonUniformQuadSwap;
+  // Vulkan and OpenCL allow no scope but the sub-group.
+  const bool has_scope = (operation.opcode >= spv::OpGroupNonUniformElect &&
+                          operation.opcode <= spv::OpGroupNonUniformQuadSwap) ||
+                         operation.opcode == spv::OpGroupNonUniformRotateKHR;
   return compute_without_scope(operation.after(has_scope ? 1 : 0));
 }
 

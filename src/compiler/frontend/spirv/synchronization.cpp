@@ -1,6 +1,7 @@
 // Barriers, fences and atomics.
 #include "compiler/frontend/spirv/frame.hpp"
 #include "compiler/frontend/spirv/library.hpp"
+#include "compiler/frontend/spirv/scope.hpp"
 #include "compiler/ir/intrinsics.hpp"
 
 namespace plait::compiler::spirv {
@@ -26,15 +27,6 @@ constexpr uint32_t global_memory = uint32_t{spv::MemorySemanticsUniformMemoryMas
 
 uint64_t integer_at(Frame& frame, const Instruction& instruction, size_t index) {
   return frame.shader.declarations.integer(instruction[index]);
-}
-
-AtomicOrdering ordering_of(uint64_t semantics) {
-  const auto has = [&](uint32_t mask) { return (semantics & mask) != 0; };
-  if (has(spv::MemorySemanticsSequentiallyConsistentMask))
-    return AtomicOrdering::SequentiallyConsistent;
-  if (has(spv::MemorySemanticsAcquireReleaseMask)) return AtomicOrdering::AcquireRelease;
-  if (has(spv::MemorySemanticsAcquireMask)) return AtomicOrdering::Acquire;
-  return has(spv::MemorySemanticsReleaseMask) ? AtomicOrdering::Release : AtomicOrdering::Monotonic;
 }
 
 llvm::SyncScope::ID scope_id(llvm::IRBuilderBase& builder, bool is_device) {
@@ -86,17 +78,49 @@ AtomicOrdering one_way(AtomicOrdering order, AtomicOrdering way) {
              : way;
 }
 
-// All begin with a pointer, a scope and semantics.
-Scalars emit_atomic(Frame& frame, const Instruction& instruction, llvm::Type* type,
-                    Scalar address) {
+void atomic(Frame& frame, const Instruction& instruction) {
+  const Pointer pointer = frame.pointer(instruction[0]);
+  llvm::Type* type = pointer.type().scalar;
+  const unsigned space = pointer.address_space();
+  if (type->getScalarSizeInBits() < 32 ||
+      (space != address_space::global && space != address_space::local)) {
+    unsupported("an atomic operation on 16 bits, or on memory that is not shared");
+  }
   llvm::IRBuilderBase& builder = frame.shader.builder;
-  const auto operand = [&](size_t index) {
-    return frame.value(instruction[index]).scalars.front();
-  };
+  const Scalars old = frame.shader.memory.guard(pointer, [&](Scalar address, llvm::Align) {
+    const AtomicAccess access{address, type, ordering_of(integer_at(frame, instruction, 2)),
+                              scope_id(builder, space != address_space::local)};
+    return emit_atomic(builder, instruction, access,
+                       [&](Id id) { return frame.value(id).scalars.front(); });
+  });
+  if (instruction.result != 0) frame.define(instruction, old);
+}
+
+}  // namespace
+
+AtomicOrdering ordering_of(uint64_t semantics) {
+  const auto has = [&](uint32_t mask) { return (semantics & mask) != 0; };
+  if (has(spv::MemorySemanticsSequentiallyConsistentMask))
+    return AtomicOrdering::SequentiallyConsistent;
+  if (has(spv::MemorySemanticsAcquireReleaseMask)) return AtomicOrdering::AcquireRelease;
+  if (has(spv::MemorySemanticsAcquireMask)) return AtomicOrdering::Acquire;
+  return has(spv::MemorySemanticsReleaseMask) ? AtomicOrdering::Release : AtomicOrdering::Monotonic;
+}
+
+bool is_atomic(spv::Op opcode) {
+  return updates.contains(opcode) ||
+         llvm::is_contained({spv::OpAtomicLoad, spv::OpAtomicStore, spv::OpAtomicCompareExchange,
+                             spv::OpAtomicCompareExchangeWeak, spv::OpAtomicFlagTestAndSet,
+                             spv::OpAtomicFlagClear},
+                            opcode);
+}
+
+// All begin with a pointer, a scope and semantics.
+Scalars emit_atomic(llvm::IRBuilderBase& builder, const Instruction& instruction,
+                    const AtomicAccess& access, llvm::function_ref<Scalar(Id)> scalar) {
+  const auto operand = [&](size_t index) { return scalar(instruction[index]); };
+  const auto [address, type, order, scope] = access;
   const llvm::Align alignment(type->getScalarSizeInBits() / 8);
-  const AtomicOrdering order = ordering_of(integer_at(frame, instruction, 2));
-  const llvm::SyncScope::ID scope =
-      scope_id(builder, address->getType()->getPointerAddressSpace() != address_space::local);
   switch (instruction.opcode) {
     case spv::OpAtomicLoad: {
       llvm::LoadInst* load = builder.CreateAlignedLoad(type, address, alignment);
@@ -107,7 +131,15 @@ Scalars emit_atomic(Frame& frame, const Instruction& instruction, llvm::Type* ty
       builder.CreateAlignedStore(operand(3), address, alignment)
           ->setAtomic(one_way(order, AtomicOrdering::Release), scope);
       return {};
+    case spv::OpAtomicFlagClear:
+      builder.CreateAlignedStore(builder.getInt32(0), address, alignment)
+          ->setAtomic(one_way(order, AtomicOrdering::Release), scope);
+      return {};
+    case spv::OpAtomicFlagTestAndSet:
+      return {builder.CreateIsNotNull(builder.CreateAtomicRMW(
+          Update::Xchg, address, builder.getInt32(1), alignment, order, scope))};
     case spv::OpAtomicCompareExchange:
+    case spv::OpAtomicCompareExchangeWeak:
       return {builder.CreateExtractValue(
           builder.CreateAtomicCmpXchg(address, operand(5), operand(4), alignment, order,
                                       llvm::AtomicCmpXchgInst::getStrongestFailureOrdering(order),
@@ -121,31 +153,13 @@ Scalars emit_atomic(Frame& frame, const Instruction& instruction, llvm::Type* ty
   }
 }
 
-void atomic(Frame& frame, const Instruction& instruction) {
-  const Pointer pointer = frame.pointer(instruction[0]);
-  llvm::Type* type = pointer.type().scalar;
-  const unsigned space = pointer.address_space();
-  if (type->getScalarSizeInBits() < 32 ||
-      (space != address_space::global && space != address_space::local)) {
-    unsupported("an atomic operation on 16 bits, or on memory that is not shared");
-  }
-  const Scalars old = frame.shader.memory.guard(pointer, [&](Scalar address, llvm::Align) {
-    return emit_atomic(frame, instruction, type, address);
-  });
-  if (instruction.result != 0) frame.define(instruction, old);
-}
-
-}  // namespace
-
 bool translate_synchronization(Frame& frame, const Instruction& instruction) {
   if (instruction.opcode == spv::OpControlBarrier) {
     control_barrier(frame, instruction);
   } else if (instruction.opcode == spv::OpMemoryBarrier) {
     fence(frame.shader.builder, integer_at(frame, instruction, 0),
           integer_at(frame, instruction, 1));
-  } else if (updates.contains(instruction.opcode) || instruction.opcode == spv::OpAtomicLoad ||
-             instruction.opcode == spv::OpAtomicStore ||
-             instruction.opcode == spv::OpAtomicCompareExchange) {
+  } else if (is_atomic(instruction.opcode)) {
     atomic(frame, instruction);
   } else {
     return false;

@@ -84,17 +84,23 @@ llvm::Function& declare_kernel(llvm::Module& module, llvm::IRBuilderBase& builde
   return *kernel;
 }
 
-// The validator passes a few things that have no meaning, such as mixed types in places.
+}  // namespace
+
+std::unique_ptr<llvm::Module> make_module(llvm::LLVMContext& context) {
+  auto module = std::make_unique<llvm::Module>("spirv", context);
+  module->setTargetTriple(llvm::Triple("spir64-unknown-unknown"));
+  module->setDataLayout(module->getTargetTriple().computeDataLayout());
+  return module;
+}
+
 void verify(const llvm::Module& module) {
   std::string problems;
   llvm::raw_string_ostream stream(problems);
   if (llvm::verifyModule(module, &stream)) {
-    fail(ErrorKind::InvalidBinary, "The shader does not translate to valid code: {}.",
+    fail(ErrorKind::InvalidBinary, "The SPIR-V does not translate to valid code: {}.",
          llvm::StringRef(problems).split('\n').first.str());
   }
 }
-
-}  // namespace
 
 void check_capabilities(const Binary& binary) {
   for (const spv::Capability capability : binary.capabilities()) {
@@ -105,9 +111,7 @@ void check_capabilities(const Binary& binary) {
 
 std::unique_ptr<llvm::Module> translate(llvm::LLVMContext& context, Declarations& declarations,
                                         const Usage& usage, const Interface& interface) {
-  auto module = std::make_unique<llvm::Module>("shader", context);
-  module->setTargetTriple(llvm::Triple("spir64-unknown-unknown"));
-  module->setDataLayout(module->getTargetTriple().computeDataLayout());
+  std::unique_ptr<llvm::Module> module = make_module(context);
   llvm::IRBuilder<> builder(context);
   llvm::Function& kernel = declare_kernel(*module, builder, interface.kernel);
 

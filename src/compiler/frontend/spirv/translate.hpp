@@ -5,6 +5,12 @@
 
 namespace plait::compiler::spirv {
 
+std::unique_ptr<llvm::Module> make_module(llvm::LLVMContext& context);
+
+// Throws InvalidBinary for the few things without meaning that the validator passes, such as mixed
+// types in places.
+void verify(const llvm::Module& module);
+
 // Throws Unsupported, naming the first that cannot be compiled.
 void check_capabilities(const Binary& binary);
 

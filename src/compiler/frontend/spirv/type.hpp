@@ -23,7 +23,8 @@ struct Member {
 
 // Counts and sizes saturate.
 struct Type {
-  // A device address is a 64-bit Scalar. Other pointers and images are Handles.
+  // In a shader a device address is a 64-bit Scalar, and other pointers and images are Handles. In
+  // kernels they are all Scalars, of LLVM's pointer and target types.
   enum class Kind { Void, Scalar, Vector, Matrix, Array, Struct, Handle };
 
   Kind kind = Kind::Void;
