@@ -47,11 +47,10 @@ TEST(Build, WhatNoDeviceHasIsAnError) {
   for (const char* standard : {"-cl-std=CL1.2", "-cl-std=CL2.0", "-cl-std=CL3.0"}) {
     for (const char* source : {
              "kernel void k(read_only image2d_msaa_t image) {}",
-             "kernel void k(global half* p) { *p *= *p; }",
-             "kernel void k(global int* p) { *p = get_sub_group_id(); }",
-             "kernel void k(global int* p) { *p = work_group_reduce_add(1); }",
-             "void f(int* p) {} kernel void k(global int* p) { f(p); }",
-             "global int counter; kernel void k() { ++counter; }",
+             "kernel void k(read_only pipe int p) {}",
+             "kernel void k(queue_t queue) {}",
+             "kernel void k() { get_default_queue(); }",
+             "kernel void k(global int* p) { *p = ^{ return 1; }(); }",
              "kernel void k(global float* p) { *p = __builtin_sinf(*p); }",
              "kernel void k(global int* p) { *p = *(int*)__builtin_alloca(*p); }",
          }) {
@@ -62,7 +61,7 @@ TEST(Build, WhatNoDeviceHasIsAnError) {
 
 TEST(Build, OnlyWhatWorksIsPredefined) {
   std::string checks =
-      "#if defined(cl_khr_fp16) || defined(cl_khr_mipmap_image) || "
+      "#if defined(cl_khr_mipmap_image) || "
       "defined(__opencl_c_pipes) || defined(cl_khr_subgroups)\n#error extra\n#endif\n";
   for (const auto names : {compiler::opencl_c_extensions(), compiler::opencl_c_features()}) {
     for (const std::string_view name : names)

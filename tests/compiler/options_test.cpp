@@ -22,7 +22,7 @@ TEST(Options, LanguageVersions) {
   EXPECT_EQ(constant("__OPENCL_C_VERSION__"), 120U);
   EXPECT_EQ(constant("__OPENCL_C_VERSION__", "-cl-std=CL1.0"), 100U);
   EXPECT_EQ(constant("__OPENCL_C_VERSION__", "-cl-std=CL1.1"), 110U);
-  EXPECT_EQ(constant("__OPENCL_C_VERSION__", "-cl-std=CL2.0"), 300U);
+  EXPECT_EQ(constant("__OPENCL_C_VERSION__", "-cl-std=CL2.0"), 200U);
   EXPECT_EQ(constant("__OPENCL_C_VERSION__", "-cl-std=CL3.0"), 300U);
 }
 

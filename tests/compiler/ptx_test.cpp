@@ -125,6 +125,33 @@ TEST(Ptx, OrderedAtomicsHaveFences) {
   EXPECT_THAT(adding("memory_order_acq_rel"), ContainsRegex("fence.*atom\\..*fence"));
 }
 
+TEST(Ptx, NoFenceReachesBeyondTheDevice) {
+  EXPECT_THAT(
+      ptx("kernel void k(global atomic_int* p) { atomic_fetch_add(p, 1); }", {}, "-cl-std=CL3.0"),
+      AllOf(HasSubstr("fence.sc.gpu"), Not(HasSubstr(".sys"))));
+}
+
+TEST(Ptx, GenericPointersAndVariablesFindTheirSpaces) {
+  EXPECT_THAT(ptx(R"(int total; void add(int* to, const int* from) { if (from) *to += *from; }
+                     kernel void k(global int* p, local int* tile) { add(tile, p); add(&total, tile); })",
+                  {.uneven_groups = true}, "-cl-std=CL3.0"),
+              AllOf(HasSubstr("st.shared"), HasSubstr("st.global"), Not(HasSubstr("\tst.b32")),
+                    Not(HasSubstr(".global .align"))));
+}
+
+TEST(Ptx, CodeForUnevenGroupsTakesAnyGroupThatOtherCodeDoes) {
+  EXPECT_THAT(ptx(copy, {.uneven_groups = true}), HasSubstr(".maxntid 1024"));
+  EXPECT_THAT(
+      ptx("__attribute__((reqd_work_group_size(8, 4, 1))) " + copy, {.uneven_groups = true}),
+      AllOf(HasSubstr(".maxntid 32"), Not(HasSubstr(".reqntid"))));
+}
+
+TEST(Ptx, HalvesAndDotProductsHaveInstructionsOfTheirOwn) {
+  EXPECT_THAT(ptx(R"(#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+                     kernel void k(global half2* p, global int* n, char4 x) { *p = *p * p[1] + p[2]; *n = dot(x, x); })"),
+              AllOf(HasSubstr("fma.rn.f16x2"), HasSubstr("dp4a.s32.s32")));
+}
+
 TEST(Ptx, InlinePtx) {
   const auto module = build(R"(kernel void k(global float* p, long n) {
     ushort h; uint lane; double d;

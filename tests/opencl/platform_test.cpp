@@ -156,7 +156,6 @@ TEST_P(PlatformTest, AbsentFeaturesAnswerAsTheSpecificationSays) {
   EXPECT_EQ(refusal(clCreatePipe, context, 0, 4, 4, nullptr), CL_INVALID_OPERATION);
   EXPECT_THAT(last_message,
               HasSubstr("clCreatePipe failed with -59: Plait does not support pipes."));
-  EXPECT_EQ(refusal(clCreateProgramWithIL, context, "x", 1), CL_INVALID_OPERATION);
   EXPECT_EQ(clGetPipeInfo(make_buffer({1}), 0, 0, nullptr, nullptr), CL_INVALID_MEM_OBJECT);
 }
 

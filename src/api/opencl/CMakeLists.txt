@@ -2,8 +2,8 @@ add_library(plait-opencl SHARED
   absent_features.cpp address_map.cpp buffer.cpp command_buffer.cpp command_launch.cpp context.cpp
   device.cpp device_info.cpp enqueue.cpp
   enqueue_copy.cpp enqueue_kernel.cpp enqueue_map.cpp event.cpp failure.cpp icd.cpp image.cpp
-  info.cpp kernel.cpp kernel_argument.cpp memory.cpp platform.cpp program.cpp program_build.cpp
-  queue.cpp sampler.cpp shared_memory.cpp transfer.cpp transfer_image.cpp tensors/defined_kernel.cpp
+  info.cpp kernel.cpp kernel_argument.cpp memory.cpp platform.cpp program.cpp program_build.cpp program_il.cpp
+  queue.cpp sampler.cpp sub_group_info.cpp shared_memory.cpp transfer.cpp transfer_image.cpp tensors/defined_kernel.cpp
   tensors/defined_program.cpp tensors/definition.cpp tensors/descriptor.cpp)
 target_include_directories(plait-opencl PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(plait-opencl SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR})

@@ -18,10 +18,6 @@ template <CallName Feature, cl_int Code = CL_INVALID_OPERATION>
 constexpr Absent<Feature, Code> absent;
 
 void add_other_optional_features(cl_icd_dispatch& table) {
-  PLAIT_ENTRY(clCreateProgramWithIL, absent<"intermediate languages">);
-  PLAIT_ENTRY(clSetProgramSpecializationConstant, absent<"intermediate languages">);
-  PLAIT_ENTRY(clGetKernelSubGroupInfo, absent<"sub-groups">);
-  PLAIT_ENTRY(clGetKernelSubGroupInfoKHR, absent<"sub-groups">);
   PLAIT_ENTRY(clCreatePipe, absent<"pipes">);
   PLAIT_ENTRY(clEnqueueNativeKernel, absent<"native kernels">);
   PLAIT_ENTRY(clSetDefaultDeviceCommandQueue, absent<"queues on the device">);

@@ -6,6 +6,7 @@
 #include "api/opencl/info.hpp"
 #include "api/opencl/newer_names.hpp"
 #include "compiler/build.hpp"
+#include "compiler/spirv_program.hpp"
 #include "device/print_buffer.hpp"
 
 namespace plait::opencl {
@@ -24,6 +25,16 @@ constexpr cl_device_info copy_engine_count_nv = 0x4007;
 constexpr cl_device_info pci_bus_id_nv = 0x4008;
 constexpr cl_device_info pci_slot_id_nv = 0x4009;
 constexpr cl_device_info pci_domain_id_nv = 0x400A;
+
+// Of cl_ext_float_atomics, which is newer than the headers. The bits are for loads and stores,
+// sums, and extremes, in global and in local memory.
+constexpr cl_device_info single_atomic_capabilities_ext = 0x4231;
+constexpr cl_device_info double_atomic_capabilities_ext = 0x4232;
+constexpr cl_device_info half_atomic_capabilities_ext = 0x4233;
+constexpr cl_bitfield all_float_atomics = 0b111 | 0b111 << 16;
+
+// Larger program-scope variables work too, while memory lasts.
+constexpr uint64_t promised_variable_bytes = 16 << 20;
 
 constexpr cl_device_fp_config basic_fp_config =
     CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_FMA;
@@ -56,6 +67,22 @@ std::vector<cl_name_version> language_features() {
     features.push_back(name_version(name, version_number));
   }
   return features;
+}
+
+std::vector<cl_name_version> spirv_versions() {
+  std::vector<cl_name_version> versions;
+  for (unsigned minor = 0; minor <= compiler::newest_spirv_minor; ++minor) {
+    versions.push_back(name_version("SPIR-V", CL_MAKE_VERSION(1, minor, 0)));
+  }
+  return versions;
+}
+
+std::string spirv_version_text() {
+  std::vector<std::string> words;
+  for (const cl_name_version& it : spirv_versions()) {
+    words.push_back(fmt::format("SPIR-V_1.{}", CL_VERSION_MINOR(it.version)));
+  }
+  return fmt::to_string(fmt::join(words, " "));
 }
 
 cl_uint native_width(const DeviceInfo& device, size_t element_bytes) {
@@ -108,30 +135,49 @@ void answer_absent(const DeviceInfo& device, cl_device_info name, const Reply& r
     case CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE:
     case CL_DEVICE_MAX_ON_DEVICE_QUEUES:
     case CL_DEVICE_MAX_ON_DEVICE_EVENTS:
-    case CL_DEVICE_MAX_NUM_SUB_GROUPS:
     case CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS:
-    case CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT:
-    case CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF:
-    case CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF:
       return reply.value<cl_uint>(0);
-    case CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE:
-    case CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE:
-      return reply.value<size_t>(0);
-    case CL_DEVICE_HALF_FP_CONFIG:
     case CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES:
     case CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES:
     case CL_DEVICE_PARTITION_AFFINITY_DOMAIN:
       return reply.value<cl_bitfield>(0);
-    case CL_DEVICE_IL_VERSION:
-      return reply.text("");
-    case CL_DEVICE_ILS_WITH_VERSION:
-      return reply.bytes({});
     case CL_DEVICE_BUILT_IN_KERNELS:
       return reply.text(fmt::to_string(fmt::join(offered_kernels(), ";")));
     case CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION:
       return reply.list(built_in_kernels());
     default:
       return answer_nvidia(device, name, reply);
+  }
+}
+
+void answer_kernel_features(const DeviceInfo& device, cl_device_info name, const Reply& reply) {
+  switch (name) {
+    case CL_DEVICE_HALF_FP_CONFIG:
+      return reply.value<cl_device_fp_config>(basic_fp_config);
+    case single_atomic_capabilities_ext:
+    case double_atomic_capabilities_ext:
+    case half_atomic_capabilities_ext:
+      return reply.value<cl_bitfield>(all_float_atomics);
+    case CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR:
+      return reply.value<cl_bitfield>(CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_KHR |
+                                      CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED_KHR);
+    case CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT:
+      return reply.value<cl_bool>(CL_TRUE);
+    case CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE:
+    case CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE:
+      return reply.value<size_t>(std::min(device.max_allocation_bytes, promised_variable_bytes));
+    case CL_DEVICE_MAX_NUM_SUB_GROUPS:
+      return reply.value<cl_uint>(divide_up(device.max_group_items, sub_group_sizes.front()));
+    case CL_DEVICE_SUB_GROUP_SIZES_INTEL:
+      return reply.list(sub_group_sizes);
+    case CL_DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT:
+      return reply.value<cl_version>(CL_MAKE_VERSION(1, 0, 0));
+    case CL_DEVICE_IL_VERSION:
+      return reply.text(spirv_version_text());
+    case CL_DEVICE_ILS_WITH_VERSION:
+      return reply.list(spirv_versions());
+    default:
+      return answer_absent(device, name, reply);
   }
 }
 
@@ -167,6 +213,7 @@ void answer_language(const DeviceInfo& device, cl_device_info name, const Reply&
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_SHORT:
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_INT:
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_LONG:
+    case CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF:
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT:
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE:
       return reply.value<cl_uint>(1);
@@ -175,13 +222,14 @@ void answer_language(const DeviceInfo& device, cl_device_info name, const Reply&
     case CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT:
       return reply.value<cl_uint>(native_width(device, 2));
     case CL_DEVICE_NATIVE_VECTOR_WIDTH_INT:
+    case CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF:  // A CPU computes them as floats.
     case CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT:
       return reply.value<cl_uint>(native_width(device, 4));
     case CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG:
     case CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE:
       return reply.value<cl_uint>(native_width(device, 8));
     default:
-      return answer_absent(device, name, reply);
+      return answer_kernel_features(device, name, reply);
   }
 }
 

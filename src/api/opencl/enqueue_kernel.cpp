@@ -44,7 +44,8 @@ void check_local_size(const Grid& grid, core::Variants& code) {
   for (size_t axis = 0; axis < 3; ++axis) {
     require(local[axis] <= longest[axis], CL_INVALID_WORK_ITEM_SIZE,
             "The local size {} has a side beyond the device's limits, {}.", local, longest);
-    require(local[axis] != 0 && grid.global_size[axis] % local[axis] == 0,
+    require(local[axis] != 0 &&
+                (kernel.allows_uneven_groups || grid.global_size[axis] % local[axis] == 0),
             CL_INVALID_WORK_GROUP_SIZE, "The local size {} does not divide the global size {}.",
             local, grid.global_size);
   }

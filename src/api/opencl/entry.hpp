@@ -100,6 +100,7 @@ void* extension_entry(Result (* /*function*/)(Args...)) {
 #define PLAIT_EXTENSION(name, ...) table[#name] = extension_entry<#name, __VA_ARGS__>(__VA_ARGS__)
 
 void add_defined_kernel_extensions(ExtensionTable& table);
+void add_il_extensions(ExtensionTable& table);
 void add_queue_extensions(ExtensionTable& table);
 void add_enqueue_kernel_extensions(ExtensionTable& table);
 void add_shared_memory_extensions(ExtensionTable& table);
@@ -123,6 +124,8 @@ void add_program_entries(cl_icd_dispatch& table);
 void add_program_build_entries(cl_icd_dispatch& table);
 void add_kernel_entries(cl_icd_dispatch& table);
 void add_kernel_argument_entries(cl_icd_dispatch& table);
+void add_il_entries(cl_icd_dispatch& table);
+void add_sub_group_info_entries(cl_icd_dispatch& table);
 void add_event_entries(cl_icd_dispatch& table);
 void add_enqueue_entries(cl_icd_dispatch& table);
 void add_enqueue_copy_entries(cl_icd_dispatch& table);

@@ -10,7 +10,8 @@ ExtensionTable make_extension_table() {
   for (const auto add_extensions :
        {add_defined_kernel_extensions, add_shared_memory_extensions, add_kernel_argument_extensions,
         add_enqueue_copy_extensions, add_enqueue_map_extensions, add_command_buffer_extensions,
-        add_command_launch_extensions, add_queue_extensions, add_enqueue_kernel_extensions}) {
+        add_command_launch_extensions, add_queue_extensions, add_enqueue_kernel_extensions,
+        add_il_extensions}) {
     add_extensions(table);
   }
   return table;
@@ -30,14 +31,17 @@ cl_icd_dispatch make_dispatch_table() {
   cl_icd_dispatch table{};
   table.clGetExtensionFunctionAddress = find_function;
   table.clGetExtensionFunctionAddressForPlatform = find_platform_function;
-  for (const auto add_entries :
-       {add_platform_entries,       add_device_entries,          add_device_info_entries,
-        add_context_entries,        add_queue_entries,           add_memory_entries,
-        add_shared_memory_entries,  add_buffer_entries,          add_image_entries,
-        add_sampler_entries,        add_program_entries,         add_program_build_entries,
-        add_kernel_entries,         add_kernel_argument_entries, add_event_entries,
-        add_enqueue_entries,        add_enqueue_copy_entries,    add_enqueue_map_entries,
-        add_enqueue_kernel_entries, add_absent_entries}) {
+  for (const auto add_entries : {add_platform_entries,       add_device_entries,
+                                 add_device_info_entries,    add_context_entries,
+                                 add_queue_entries,          add_memory_entries,
+                                 add_shared_memory_entries,  add_buffer_entries,
+                                 add_image_entries,          add_sampler_entries,
+                                 add_program_entries,        add_program_build_entries,
+                                 add_kernel_entries,         add_kernel_argument_entries,
+                                 add_event_entries,          add_enqueue_entries,
+                                 add_enqueue_copy_entries,   add_enqueue_map_entries,
+                                 add_enqueue_kernel_entries, add_il_entries,
+                                 add_sub_group_info_entries, add_absent_entries}) {
     add_entries(table);
   }
   return table;

@@ -117,6 +117,8 @@ void get_argument_info(cl_kernel kernel, cl_uint index, cl_kernel_arg_info name,
     case CL_KERNEL_ARG_ACCESS_QUALIFIER:
       return reply.value<cl_kernel_arg_access_qualifier>(access_qualifier(parameter));
     case CL_KERNEL_ARG_TYPE_NAME:
+      require(!parameter.type_name.empty(), CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
+              "The kernel's SPIR-V does not name its arguments' types.");
       return reply.text(parameter.type_name);
     case CL_KERNEL_ARG_TYPE_QUALIFIER:
       return reply.value<cl_kernel_arg_type_qualifier>(type_qualifier(parameter));
@@ -125,16 +127,6 @@ void get_argument_info(cl_kernel kernel, cl_uint index, cl_kernel_arg_info name,
     default:
       refuse_query(name);
   }
-}
-
-core::Variants& checked_code(const _cl_kernel& kernel, cl_device_id device) {
-  const std::vector<cl_device_id>& devices = kernel.program->devices;
-  if (device == nullptr && devices.size() == 1) device = devices.front();
-  require_among(device, devices, "kernel");
-  const std::shared_ptr<core::Variants>& code = kernel.core.code_on(device->core);
-  require(code != nullptr, CL_INVALID_DEVICE, "The kernel '{}' was not built for {}.",
-          kernel.core.info().name, device->info().name);
-  return *code;
 }
 
 void get_work_group_info(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info name,
@@ -151,6 +143,7 @@ void get_work_group_info(cl_kernel kernel, cl_device_id device, cl_kernel_work_g
       return reply.value<cl_ulong>(kernel->core.local_memory_bytes(code.device()));
     case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE:
       return reply.value<size_t>(code_info().preferred_group_multiple);
+    case CL_KERNEL_SPILL_MEM_SIZE_INTEL:  // Private memory is what did not fit in registers.
     case CL_KERNEL_PRIVATE_MEM_SIZE:
       return reply.value<cl_ulong>(code_info().private_bytes);
     default:
@@ -159,6 +152,16 @@ void get_work_group_info(cl_kernel kernel, cl_device_id device, cl_kernel_work_g
 }
 
 }  // namespace
+
+core::Variants& checked_code(const _cl_kernel& kernel, cl_device_id device) {
+  const std::vector<cl_device_id>& devices = kernel.program->devices;
+  if (device == nullptr && devices.size() == 1) device = devices.front();
+  require_among(device, devices, "kernel");
+  const std::shared_ptr<core::Variants>& code = kernel.core.code_on(device->core);
+  require(code != nullptr, CL_INVALID_DEVICE, "The kernel '{}' was not built for {}.",
+          kernel.core.info().name, device->info().name);
+  return *code;
+}
 
 void add_kernel_entries(cl_icd_dispatch& table) {
   PLAIT_ENTRY(clCreateKernel, create_kernel);

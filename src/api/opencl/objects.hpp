@@ -110,7 +110,7 @@ struct _cl_sampler : plait::opencl::Counted<CL_INVALID_SAMPLER> {
 struct _cl_program : plait::opencl::Counted<CL_INVALID_PROGRAM> {
   static constexpr std::string_view description = "a program";
 
-  enum class Origin { Source, Binary, Link, Defined };
+  enum class Origin { Source, Il, Binary, Link, Defined };
 
   // The program's state on one device.
   struct Build {
@@ -135,12 +135,15 @@ struct _cl_program : plait::opencl::Counted<CL_INVALID_PROGRAM> {
   const std::vector<cl_device_id> devices;
   std::vector<plait::opencl::Ref<_cl_device_id>> kept_devices;
   std::string source;
+  std::vector<uint32_t> il;
+  std::map<uint32_t, size_t> constant_sizes;  // Of those in `il` that can be specialized, by id.
   // A program of these is built to a module that only describes them.
   std::vector<std::shared_ptr<plait::opencl::DefinedCode>> defined;
   std::atomic<size_t> kernel_count = 0;
 
   std::mutex mutex;
-  std::vector<Build> builds;  // One for each device.
+  std::vector<plait::Specialization> specializations;  // For the next build of `il`.
+  std::vector<Build> builds;                           // One for each device.
 };
 
 struct _cl_kernel : plait::opencl::Counted<CL_INVALID_KERNEL> {
@@ -187,5 +190,8 @@ T& checked_in(cl_context context, T* handle, cl_int code = T::invalid_code) {
           "The handle {} is {} of another context.", fmt::ptr(handle), T::description);
   return *handle;
 }
+
+// Refuses a device that the kernel was not built for. Null stands for its only one.
+core::Variants& checked_code(const _cl_kernel& kernel, cl_device_id device);
 
 }  // namespace plait::opencl

@@ -143,7 +143,7 @@ std::string kernel_names(const Module& module) {
 void answer_about_executable(const Module& module, cl_program_info name, const Reply& reply) {
   if (name == CL_PROGRAM_NUM_KERNELS) return reply.value<size_t>(module.kernels.size());
   if (name == CL_PROGRAM_KERNEL_NAMES) return reply.text(kernel_names(module));
-  reply.value<cl_bool>(CL_FALSE);
+  reply.value<cl_bool>(name == CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT && module.has_constructors);
 }
 
 void get_program_info(cl_program handle, cl_program_info name, size_t size, void* value,
@@ -163,7 +163,7 @@ void get_program_info(cl_program handle, cl_program_info name, size_t size, void
     case CL_PROGRAM_SOURCE:
       return reply.text(program.source);
     case CL_PROGRAM_IL:
-      return reply.bytes({});
+      return reply.list(program.il);
     case CL_PROGRAM_BINARY_SIZES:
       return reply.list(binary_sizes(program));
     case CL_PROGRAM_BINARIES:
@@ -200,7 +200,7 @@ void get_build_info(cl_program program, cl_device_id device, cl_program_build_in
     case CL_PROGRAM_BINARY_TYPE:
       return reply.value<cl_program_binary_type>(binary_type(build.module.get()));
     case CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE:
-      return reply.value<size_t>(0);
+      return reply.value<size_t>(build.module ? build.module->variable_bytes : 0);
     default:
       refuse_query(name);
   }

@@ -1,7 +1,7 @@
 // clBuildProgram, clCompileProgram and clLinkProgram. Each finishes its work, and calls its
 // callback, before it returns.
 #include "api/opencl/entry.hpp"
-#include "compiler/build.hpp"
+#include "compiler/spirv_program.hpp"
 
 namespace plait::opencl {
 namespace {
@@ -129,12 +129,22 @@ compiler::Built build_defined(const _cl_program& program, cl_device_id device) {
   return {std::move(description)};
 }
 
+MakeModule from_il(_cl_program& program, const Request& request, ModuleStage stage) {
+  const std::scoped_lock lock(program.mutex);
+  return once([&program, &request, stage, constants = program.specializations] {
+    return compiler::build_spirv(program.il, constants, request.options, stage);
+  });
+}
+
 void build_program(cl_program program, cl_uint count, const cl_device_id* devices,
                    const char* options, Notify notify, void* user_data) {
   const Request request = checked_request(checked(program).devices, "program", count, devices,
                                           options, notify, user_data);
   require(program->origin != Origin::Link, CL_INVALID_OPERATION,
           "A program that clLinkProgram made cannot be built again.");
+  if (program->origin == Origin::Il) {
+    return run(program, request, from_il(*program, request, ModuleStage::Executable));
+  }
   if (program->origin == Origin::Source) {
     return run(program, request, once([&] {
                  return compiler::build_opencl({std::string(source_name), program->source},
@@ -171,6 +181,9 @@ void compile_program(cl_program program, cl_uint count, const cl_device_id* devi
   request.invalid_options_code = CL_INVALID_COMPILER_OPTIONS;
   request.failure_code = CL_COMPILE_PROGRAM_FAILURE;
   const std::vector headers = checked_headers(header_count, header_programs, header_names);
+  if (program->origin == Origin::Il) {
+    return run(program, request, from_il(*program, request, ModuleStage::Object));
+  }
   require(program->origin == Origin::Source, CL_INVALID_OPERATION, "The program has no source.");
   run(program, request, once([&] {
         return compiler::compile_opencl({std::string(source_name), program->source},

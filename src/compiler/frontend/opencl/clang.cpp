@@ -10,6 +10,7 @@
 #include "base/error.hpp"
 #include "compiler/embed.hpp"
 #include "compiler/frontend/deep_stack.hpp"
+#include "compiler/frontend/opencl/intel_header.hpp"
 #include "compiler/frontend/opencl/target_info.hpp"
 #include "compiler/frontend/source_text.hpp"
 #include "compiler/passes/kernel_ir.hpp"
@@ -20,6 +21,7 @@ namespace plait::compiler::opencl {
 namespace {
 
 constexpr const char* base_header_path = "/<plait>/opencl-c-base.h";
+constexpr const char* intel_header_path = "/<plait>/intel_sub_groups.h";
 
 // clang-format off
 constexpr auto common_arguments = std::to_array<const char*>({
@@ -31,12 +33,15 @@ constexpr auto common_arguments = std::to_array<const char*>({
     "-relaxed-aliasing", "-no-enable-noundef-analysis",
 });
 constexpr auto opencl_arguments = std::to_array<const char*>({
-    "-x", "cl", "-fdeclare-opencl-builtins", "-include", base_header_path,
+    "-fdeclare-opencl-builtins", "-include", base_header_path,
     "-D__OPENCL_VERSION__=300", "-cl-kernel-arg-info",
     "-debug-info-kind=line-tables-only", "-fdebug-compilation-dir=.",
     // These were warnings when most kernels were written.
     "-Wno-error=incompatible-pointer-types", "-Wno-error=int-conversion", "-Wno-error=implicit-int",
     "-Wno-error=return-mismatch",
+});
+constexpr auto opencl_cxx_arguments = std::to_array<const char*>({
+    "-x", "clcpp", "-fno-rtti", "-fno-threadsafe-statics", "-fc++-static-destructors=none",
 });
 constexpr auto cxx_arguments = std::to_array<const char*>({
     "-x", "c++", "-std=c++20", "-ffreestanding", "-fno-rtti", "-fconvergent-functions",
@@ -47,6 +52,24 @@ constexpr auto cxx_arguments = std::to_array<const char*>({
 std::string extension_argument() {
   return fmt::format("-cl-ext=-all,+{},+{}", fmt::join(opencl_c_extensions(), ",+"),
                      fmt::join(opencl_c_features(), ",+"));
+}
+
+// Clang defines these only for the versions of the language that it expects them in.
+std::vector<std::string> extension_macros() {
+  std::vector<std::string> words;
+  for (const std::string_view name : opencl_c_extensions())
+    words.push_back(fmt::format("-D{}", name));
+  for (const std::string_view name : opencl_c_features()) {
+    if (name.starts_with("__opencl_c_integer_dot")) words.push_back(fmt::format("-D{}", name));
+  }
+  return words;
+}
+
+// Clang does not know Intel's functions, and declaring them would slow every small build.
+bool may_use_intel_functions(llvm::StringRef text, const CompileOptions& options) {
+  const auto mentions = [](llvm::StringRef it) { return it.contains("intel_"); };
+  return mentions(text) || text.contains("include") ||
+         llvm::any_of(options.clang_arguments, mentions);
 }
 
 // The real files, noting each path that is asked for.
@@ -88,6 +111,7 @@ llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> make_files(const std::filesystem
   auto memory = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
   files->pushOverlay(memory);
   memory->addFile(base_header_path, 0, llvm::MemoryBuffer::getMemBuffer(opencl_c_base_header()));
+  memory->addFile(intel_header_path, 0, llvm::MemoryBuffer::getMemBuffer(intel_header()));
   for (const SourceFile& header : headers) {
     if (header.name.empty()) continue;
     memory->addFile((folder / header.name).string(), 0,
@@ -97,7 +121,8 @@ llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> make_files(const std::filesystem
 }
 
 std::shared_ptr<clang::CompilerInvocation> make_invocation(const CompileOptions& options,
-                                                           const std::string& first_folder) {
+                                                           const std::string& first_folder,
+                                                           bool needs_intel_header) {
   std::vector<const char*> arguments(common_arguments.begin(), common_arguments.end());
   std::vector<std::string> words;
   if (!first_folder.empty()) llvm::append_values(words, "-I", first_folder);
@@ -105,7 +130,14 @@ std::shared_ptr<clang::CompilerInvocation> make_invocation(const CompileOptions&
     llvm::append_range(arguments, cxx_arguments);
   } else {
     llvm::append_range(arguments, opencl_arguments);
+    if (options.language == Language::OpenClCxx) {
+      llvm::append_range(arguments, opencl_cxx_arguments);
+    } else {
+      llvm::append_values(arguments, "-x", "cl");
+    }
     llvm::append_values(words, "-cl-std=" + options.standard, extension_argument());
+    llvm::append_range(words, extension_macros());
+    if (needs_intel_header) llvm::append_values(words, "-include", intel_header_path);
     llvm::append_range(words, options.clang_arguments);
     words.emplace_back("-I.");
   }
@@ -120,6 +152,9 @@ std::shared_ptr<clang::CompilerInvocation> make_invocation(const CompileOptions&
   if (!clang::CompilerInvocation::CreateFromArgs(*invocation, arguments, diagnostics)) {
     fail(ErrorKind::InvalidOptions, "Clang refuses the options: {}", problems);
   }
+  // OpenCL C 2.0 implies these two, which no device has.
+  invocation->getLangOpts().Blocks = false;
+  invocation->getLangOpts().OpenCLPipes = false;
   invocation->getPreprocessorOpts().DisablePragmaDebugCrash = true;
   return invocation;
 }
@@ -171,7 +206,8 @@ Translation translate(llvm::LLVMContext& context, const SourceFile& source,
   const std::string text = clean_source(name, source.text);
   Translation result;
   llvm::raw_string_ostream log(result.log);
-  clang::CompilerInstance compiler(make_invocation(options, headers.empty() ? "" : folder));
+  clang::CompilerInstance compiler(make_invocation(options, headers.empty() ? "" : folder,
+                                                   may_use_intel_functions(text, options)));
   compiler.getFrontendOpts().Inputs = {{name, compiler.getFrontendOpts().DashX}};
   compiler.getCodeGenOpts().MainFileName = llvm::sys::path::filename(name);
   compiler.getPreprocessorOpts().addRemappedFile(

@@ -27,7 +27,7 @@ constexpr auto flags = std::to_array<Flag>({
     {"-cl-no-subgroup-ifp", "", true},
     {"-cl-opt-disable", ""},
     {"-cl-strict-aliasing", ""},
-    {"-cl-uniform-work-group-size", ""},
+    {"-cl-uniform-work-group-size", "-cl-uniform-work-group-size"},
     {"-cl-kernel-arg-info", ""},
     {"-g", ""},
     {"-w", "-w"},
@@ -72,12 +72,11 @@ std::vector<std::string> split_words(std::string_view text) {
 
 std::string parse_standard(llvm::StringRef name) {
   std::string standard = name.upper();
-  // What 2.0 has beyond our 3.0 is optional there, and gives an error where a kernel uses it.
-  if (standard == "CL2.0") return "CL3.0";
-  if (!llvm::is_contained({"CL1.0", "CL1.1", "CL1.2", "CL3.0"}, standard)) {
-    fail(ErrorKind::InvalidOptions,
-         "The language version '{}' is not one of CL1.0, CL1.1, CL1.2, CL2.0 and CL3.0.",
-         name.str());
+  constexpr auto known = std::to_array<std::string_view>(
+      {"CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0", "CLC++", "CLC++1.0", "CLC++2021"});
+  if (!llvm::is_contained(known, standard)) {
+    fail(ErrorKind::InvalidOptions, "The language version '{}' is not one of {}.", name.str(),
+         fmt::join(known, ", "));
   }
   return standard;
 }
@@ -122,6 +121,8 @@ void parse_compile_option(Words& words, CompileOptions& options) {
   }
   if (const auto standard = words.take_value("-cl-std")) {
     options.standard = parse_standard(*standard);
+    options.language =
+        options.standard.starts_with("CLC++") ? Language::OpenClCxx : Language::OpenClC;
   } else if (const auto count = words.take_value("-cl-nv-maxrregcount")) {
     options.max_registers = parse_number("-cl-nv-maxrregcount", *count);
   } else if (!words.take_value("-cl-nv-opt-level") && !words.take_value("-cl-nv-arch")) {
@@ -130,6 +131,7 @@ void parse_compile_option(Words& words, CompileOptions& options) {
     if (flag == nullptr && !word.starts_with("-cl-nv-")) {
       fail(ErrorKind::InvalidOptions, "'{}' is not an OpenCL compiler option.", word);
     }
+    options.uniform_groups |= word == "-cl-uniform-work-group-size";
     if (flag != nullptr && !flag->for_clang.empty()) {
       options.clang_arguments.emplace_back(flag->for_clang);
     }
