@@ -161,15 +161,18 @@ TEST_P(CommandBufferTest, AnotherQueueTimesAllTheCommands) {
 }
 
 TEST_P(CommandBufferTest, AnOutOfOrderQueueKeepsTheOrderWhileItsGateOpens) {
-  cl_mem buffer = make_buffer({0});
-  constexpr int last = 1000;
-  for (int value = 1; value <= last; ++value) {
-    EXPECT_OK(
-        record("clCommandFillBufferKHR", buffer, &value, sizeof value, size_t{0}, sizeof value));
+  constexpr size_t links = 1000;
+  cl_mem chain = make_buffer(std::vector<int>(links + 1));
+  for (size_t at = 0; at < links * sizeof(int); at += sizeof(int)) {
+    EXPECT_OK(record("clCommandCopyBufferKHR", chain, chain, at, at + sizeof(int), sizeof(int)));
   }
   EXPECT_OK(finalize());
   for (int round = 1; round <= 8; ++round) {
     queue = make_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    EXPECT_OK(run());  // The first run on a queue takes too long to begin.
+    EXPECT_OK(clFinish(queue));
+    EXPECT_OK(
+        clEnqueueWriteBuffer(queue, chain, CL_TRUE, 0, sizeof round, &round, 0, nullptr, nullptr));
     cl_event gate = make(clCreateUserEvent, context);
     const std::jthread opener([=] {
       std::this_thread::sleep_for(std::chrono::microseconds(500 * round));
@@ -177,7 +180,7 @@ TEST_P(CommandBufferTest, AnOutOfOrderQueueKeepsTheOrderWhileItsGateOpens) {
     });
     EXPECT_OK(run(gate));
     EXPECT_OK(clFinish(queue));
-    EXPECT_THAT(read(buffer), ElementsAre(last));
+    EXPECT_EQ(read(chain).back(), round);
   }
 }
 
