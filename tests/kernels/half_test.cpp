@@ -115,5 +115,14 @@ TEST_P(HalfTest, ConversionsAndNeighbours) {
                 make_line(0x7BFF));
 }
 
+TEST_P(HalfTest, HalfPrecisionTrigonometryStaysInRangeForAnyAngle) {
+  expect_checks(R"(
+    const float x = ldexp(1 + i % 64 / 64.0f, 16 + i / 64);
+    CHECK(fabs(half_sin(x)) <= 1 && fabs(half_cos((float2)x).y) <= 1);
+    CHECK(!isnan(half_tan(x)));
+  )",
+                make_line(6400));
+}
+
 }  // namespace
 }  // namespace plait::test

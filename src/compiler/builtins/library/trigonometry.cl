@@ -147,6 +147,8 @@ SINCOS(double, sincos, sine_and_cosine)
 SINCOS(float, __relaxed_sincos, native_sine_and_cosine)
 
 // These need only work up to 2^16.
-UNARY(float, half_sin) { return flip_sign(sine(reduce_small(fabs(x))), as_uint(x)); }
-UNARY(float, half_cos) { return cosine(reduce_small(fabs(x))); }
+// A finite angle beyond their domain counts as zero, so that a sine still lies within [-1, 1].
+HELPER float half_angle(float x) { return pick(fabs(x) > 0x1p16f, x - x, fabs(x)); }
+UNARY(float, half_sin) { return flip_sign(sine(reduce_small(half_angle(x))), as_uint(x)); }
+UNARY(float, half_cos) { return cosine(reduce_small(half_angle(x))); }
 UNARY(float, half_tan) { return half_sin(x) / half_cos(x); }
