@@ -1,5 +1,6 @@
 // Moves texels between memory and their components. A texel is up to four words, in which each
-// component is a field of bits; one of width zero is not stored. See TexelLayout (device/image.hpp).
+// component is a field of bits; one of width zero is not stored. See TexelLayout
+// (device/image.hpp).
 #pragma once
 
 #include "library.h"
