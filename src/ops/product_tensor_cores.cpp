@@ -17,8 +17,16 @@ Type widened(Type type, Type other) {
   return type;
 }
 
+// Not even a copy does so if its depth is one, or if it repeats one line.
+bool can_lie_along_depth(const Tensor& operand) {
+  const auto [lines, stride] = operand.rows();
+  return lines.value == 1 || (operand.columns().size.value != 1 && stride.value != 0);
+}
+
 bool takes(const Target& target, const LineProduct& product, Type a, Type b) {
   if (target.sm < 75 || product.sum_type == Type::F64) return false;
+  if (bits_of(a) != 16 && !(can_lie_along_depth(product.a) && can_lie_along_depth(product.b)))
+    return false;
   if (is_integer(a)) return true;
   if (a != b) return false;
   return a == Type::F16 || (target.sm >= 80 && (a == Type::BF16 || product.allows_tf32));

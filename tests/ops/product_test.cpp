@@ -145,6 +145,14 @@ TEST_P(Product, SplitsATransposedOperandOnlyBetweenVectors) {
   check({matrices(F8E4M3, 1, 16, 1, true), matrices(F8E4M3, 1, 1, 30), matrices(F32, 1, 16, 30)});
 }
 
+TEST_P(Product, TakesADepthOfOne) {
+  check({matrices(I8, 1, 17, 1), matrices(I8, 1, 1, 64), matrices(I32, 1, 17, 64)});
+  check({.a = matrices(F32, 1, 17, 1),
+         .b = matrices(F32, 1, 1, 64),
+         .c = matrices(F32, 1, 17, 64),
+         .allows_tf32 = true});
+}
+
 TEST_P(Product, SumsADepthOfManySlabs) {
   check({matrices(F32, 1, 23, 1500), matrices(F32, 1, 1500, 90), matrices(F32, 1, 23, 90)});
   check({matrices(I8, 1, 20, 2001), matrices(I8, 1, 2001, 70), matrices(I32, 1, 20, 70)});

@@ -80,6 +80,18 @@ TEST(OperationPtx, F32IsCutToTf32OnlyWhereThatIsAllowed) {
   EXPECT_THAT(product_ptx(90, F32, true), HasSubstr(".tf32.tf32"));
 }
 
+TEST(OperationPtx, OperandsThatCannotLieAlongTheDepthAvoidTensorCores) {
+  const auto ptx_of = [](const ops::Tensor& a, ops::Type sums) {
+    const ops::Tensor b = ops::Tensor::packed(a.type, {a.columns().size, 64});
+    const ops::Tensor c = ops::Tensor::packed(sums, {a.rows().size, 64});
+    return PaperGpu(90).ptx_of([&](ops::Plan& plan) { multiply(plan, {a, b, c, {}, true}); });
+  };
+  EXPECT_THAT(ptx_of(ops::Tensor::packed(F32, {17, 1}), F32), Not(HasSubstr("mma")));
+  EXPECT_THAT(ptx_of(ops::Tensor::packed(I8, {17, 1}), I32), Not(HasSubstr("mma")));
+  const ops::Tensor one_row_repeated{F32, {{17, 0}, {64, 1}}};
+  EXPECT_THAT(ptx_of(one_row_repeated, F32), Not(HasSubstr("mma")));
+}
+
 TEST(OperationPtx, AConversionMovesSixteenBytesAtATime) {
   const ops::Tensor source = ops::Tensor::packed(F32, {1024, 1024});
   for (const ops::Tensor& destination : {source, source.transposed()}) {

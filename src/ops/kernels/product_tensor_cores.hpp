@@ -9,6 +9,8 @@ using WarpSums = Sum[warp_rows / 16][warp_columns / 2];
 #include TENSOR_CORES
 
 constexpr int slab_depth = stripe_bytes / sizeof(decltype(Arguments::a)::Bits);
+static_assert(slab_depth == stripe_bytes / 2 || (a_is_along_depth && b_is_along_depth),
+              "Only 16-bit operands can be read across their lines.");
 constexpr int stage_bytes = (tile_rows + tile_columns) * stripe_bytes;
 
 // The tile as the result lies in memory, padded against bank conflicts.
