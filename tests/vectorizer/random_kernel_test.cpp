@@ -58,7 +58,7 @@ TEST_P(RandomKernels, CompileForTheGpuWhereThereIsNone) {
 // FIRST_SEED and SEED_COUNT make a longer run.
 const uint64_t first_seed = setting("FIRST_SEED", 0);
 INSTANTIATE_TEST_SUITE_P(Seed, RandomKernels,
-                         testing::Range(first_seed, first_seed + setting("SEED_COUNT", 18)),
+                         testing::Range(first_seed, first_seed + setting("SEED_COUNT", 24)),
                          testing::PrintToStringParamName());
 
 }  // namespace
