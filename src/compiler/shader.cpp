@@ -1,6 +1,7 @@
 #include "compiler/shader.hpp"
 
 #include "compiler/build_cache.hpp"
+#include "compiler/frontend/spirv/mixed_dot_products.hpp"
 #include "compiler/frontend/spirv/translate.hpp"
 #include "compiler/passes/bitcode.hpp"
 #include "compiler/passes/lower_printf.hpp"
@@ -44,7 +45,7 @@ std::shared_ptr<const Module> build_shader(std::span<const uint32_t> spirv,
 
   auto module =
       std::make_shared<Module>(Module{.digest = digest,
-                                      .spirv = {spirv.begin(), spirv.end()},
+                                      .spirv = spirv::without_mixed_dot_products(spirv),
                                       .specializations = {constants.begin(), constants.end()}});
   read_shader(*module, use);
   store_build(digest, {module, ""}, {});

@@ -125,6 +125,18 @@ TEST_P(Numbers, AHalfConvertsToItself) {
   EXPECT_EQ(halves[1], 0x3E00);
 }
 
+TEST_P(Numbers, PairsOfHalvesAreMultipliedAndSummedInFloat) {
+  Floats data{300, -3, 400, 0.5F, 0.25F};
+  run(R"(#extension GL_EXT_spirv_intrinsics : require
+         spirv_instruction(extensions = ["SPV_VALVE_mixed_float_dot_product"],
+                           capabilities = [6912], id = 6916)
+         float dot2(f16vec2 a, f16vec2 b, float sum);
+         BUFFER(0, float, f);
+         void main() { f[0] = dot2(f16vec2(f[0], f[1]), f16vec2(f[2], f[3]), f[4]); })",
+      1, {data});
+  EXPECT_EQ(data[0], 119998.75F);
+}
+
 TEST_P(Numbers, PreciseProductsAreNotFused) {
   Floats data{1 + 0x1p-12F, 1 + 0x1p-11F};
   run("BUFFER(0, float, f); void main() { precise float r = f[0] * f[0] - f[1]; f[0] = r; }", 1,

@@ -54,22 +54,14 @@ std::vector<uint32_t> with_unsigned_constant_conversions(Words words) {
 // No result depends on it, and glslang's is often invalid: for an array whose length is a
 // specialization constant, say, and for a buffer reference it does not even parse.
 std::vector<uint32_t> without_debug_information(Words words) {
-  std::vector<uint32_t> kept(words.begin(), words.begin() + header_words);
   std::optional<Id> debug_set;
-  for (Words rest = words.subspan(header_words); !rest.empty();) {
-    const size_t count = rest[0] >> spv::WordCountShift;
-    if (count == 0 || count > rest.size()) return {words.begin(), words.end()};
-    const Instruction it{.opcode = static_cast<spv::Op>(rest[0] & spv::OpCodeMask),
-                         .operands = rest.subspan(1, count - 1)};
-    if (it.opcode == spv::OpExtInstImport && count > 2 &&
+  return rewritten(words, [&](const Instruction& it, std::vector<uint32_t>&) {
+    if (it.opcode == spv::OpExtInstImport && it.operands.size() > 1 &&
         it.text_at(1) == "NonSemantic.Shader.DebugInfo.100") {
       debug_set = it[0];
     }
-    if (it.opcode != spv::OpExtInst || it[2] != debug_set)
-      llvm::append_range(kept, rest.first(count));
-    rest = rest.subspan(count);
-  }
-  return kept;
+    return it.opcode == spv::OpExtInst && it[2] == debug_set;
+  });
 }
 
 void validate(Words words, spv_target_env rules) {
@@ -99,6 +91,21 @@ void malformed(std::string_view what) {
 
 void unsupported(std::string_view what) {
   fail(ErrorKind::Unsupported, "The SPIR-V uses {}, which Plait does not support.", what);
+}
+
+std::vector<uint32_t> rewritten(Words words, Replace replace) {
+  if (words.size() < header_words || words[0] != spv::MagicNumber)
+    return {words.begin(), words.end()};
+  std::vector<uint32_t> copy(words.begin(), words.begin() + header_words);
+  for (Words rest = words.subspan(header_words); !rest.empty();) {
+    const size_t count = rest[0] >> spv::WordCountShift;
+    if (count == 0 || count > rest.size()) return {words.begin(), words.end()};
+    const Instruction it{.opcode = static_cast<spv::Op>(rest[0] & spv::OpCodeMask),
+                         .operands = rest.subspan(1, count - 1)};
+    if (!replace(it, copy)) llvm::append_range(copy, rest.first(count));
+    rest = rest.subspan(count);
+  }
+  return copy;
 }
 
 std::string name_of(spv::Op opcode) {

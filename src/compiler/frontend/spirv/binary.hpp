@@ -10,6 +10,7 @@
 
 #include <llvm/ADT/ArrayRef.h>
 #include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/STLFunctionalExtras.h>
 #include <llvm/ADT/SmallVector.h>
 #include <spirv-tools/libspirv.h>
 #include <spirv/unified1/spirv.hpp>
@@ -40,6 +41,12 @@ struct Instruction {
 };
 
 using Instructions = std::span<const Instruction>;
+
+// Copies a module that has not been parsed, but for the instructions at which `replace` returns
+// true. It gets all of their words as operands, and may append to the copy. A module that cannot be
+// split into instructions comes back unchanged.
+using Replace = llvm::function_ref<bool(const Instruction&, std::vector<uint32_t>& copy)>;
+std::vector<uint32_t> rewritten(Words words, Replace replace);
 
 std::string name_of(spv::Op opcode);
 std::string name_of(spv::Capability capability);
