@@ -48,7 +48,6 @@ void convert_directly(const auto& p, Place corner) {
   }
 }
 
-constexpr int cache_line = 64;
 using Tile = Narrow[tile_rows * side][tile_columns * side + cache_line / sizeof(Narrow)];
 
 void store_row(const auto& p, Place at, const Narrow* row) {

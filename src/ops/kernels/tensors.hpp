@@ -42,6 +42,8 @@ Index index_of(const auto& tensor, Place at) {
          at.column * tensor.column_stride;
 }
 
+constexpr int cache_line = 64;  // In bytes.
+
 // How many of the N positions from `first` lie before `end`. All do if that ends a whole `tile`.
 template <int N>
 int count_before(Index end, Index first, int tile) {
