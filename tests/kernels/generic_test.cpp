@@ -50,6 +50,19 @@ TEST_P(GenericTest, NullAndBuiltInFunctionsWorkInEverySpace) {
                 make_line(64, 64));
 }
 
+TEST_P(GenericTest, NoLocalAddressIsNullAndCastsKeepNull) {
+  expect_checks(R"(
+    local int tile[64];
+    local int* volatile named = i % 2 ? NULL : tile + i;
+    int* volatile flat = named;
+    local int* volatile back = (local int*)flat;
+    CHECK((named == NULL) == i % 2 && (flat == NULL) == i % 2 && back == named);
+    if (back != NULL) *back = i;
+    CHECK(i % 2 || (tile[i] == i && *flat == i && to_local(flat) == tile + i));
+  )",
+                make_line(64, 64));
+}
+
 TEST_P(GenericTest, AtomicsOfEveryScopeAndFloatType) {
   KernelRunner runner = build(R"(
     #define UPDATE(p, x, scope)                                         \

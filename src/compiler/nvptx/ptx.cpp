@@ -4,6 +4,7 @@
 #include "compiler/ir/machine_code.hpp"
 #include "compiler/ir/pass_runner.hpp"
 #include "compiler/nvptx/entry.hpp"
+#include "compiler/nvptx/local_null.hpp"
 #include "compiler/nvptx/merging.hpp"
 #include "compiler/nvptx/sub_groups.hpp"
 #include "compiler/nvptx/tune.hpp"
@@ -83,6 +84,7 @@ Optimized optimize(Context& context, const Module& module, size_t kernel, const 
     steps.run("sub-groups", [&] { lower_sub_groups(function, facts.group_size(info)); });
   }
   steps.run("entry", [&] { entry = &make_entry(function, info, facts, merges); });
+  steps.run("local-null", [&] { distinguish_local_null(*entry); });
   steps.run("fences", [&] { fence_ordered_atomics(*entry); });
   steps.run("unrolling", [&] { request_unrolling(*entry); });
   steps.run_llvm("optimize", "default<O3>");
