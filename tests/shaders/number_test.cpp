@@ -137,6 +137,23 @@ TEST_P(Numbers, PairsOfHalvesAreMultipliedAndSummedInFloat) {
   EXPECT_EQ(data[0], 119998.75F);
 }
 
+TEST_P(Numbers, ClocksAdvanceInBothForms) {
+  std::vector<uint32_t> rises(3);
+  run(R"(#extension GL_EXT_shader_realtime_clock : require
+         #extension GL_ARB_shader_clock : require
+         BUFFER(0, uint, rises);
+         void main() {
+           uint64_t cycles = clockARB(), start = clockRealtimeEXT(), now = start;
+           for (int i = 0; i < 1 << 24 && now < start + 10000; ++i)
+             now = packUint2x32(clockRealtime2x32EXT());
+           rises[0] = uint(now >= start + 10000);
+           rises[1] = uint(now <= clockRealtimeEXT());
+           rises[2] = uint(cycles < packUint2x32(clock2x32ARB()));
+         })",
+      1, {rises});
+  EXPECT_EQ(rises, std::vector<uint32_t>(3, 1));
+}
+
 TEST_P(Numbers, PreciseProductsAreNotFused) {
   Floats data{1 + 0x1p-12F, 1 + 0x1p-11F};
   run("BUFFER(0, float, f); void main() { precise float r = f[0] * f[0] - f[1]; f[0] = r; }", 1,

@@ -75,3 +75,11 @@ BUILTIN void work_group_barrier(cl_mem_fence_flags flags) { __plait_barrier(); }
   }
 SCOPED_BARRIER(work_group_barrier)
 SCOPED_BARRIER(sub_group_barrier)
+
+ulong nvptx_global_timer(void) __asm("llvm.nvvm.read.ptx.sreg.globaltimer");
+
+// Each multiprocessor of a GPU counts its own cycles, while a CPU's cores share one count.
+ulong __plait_sub_group_clock(void) { return __builtin_readcyclecounter(); }
+ulong __plait_device_clock(void) {
+  return ON_NVPTX ? nvptx_global_timer() : __builtin_readcyclecounter();
+}

@@ -1,4 +1,4 @@
-// Barriers, fences and atomics.
+// Barriers, fences, atomics and clocks.
 #include "compiler/frontend/spirv/frame.hpp"
 #include "compiler/frontend/spirv/library.hpp"
 #include "compiler/frontend/spirv/scope.hpp"
@@ -96,6 +96,22 @@ void atomic(Frame& frame, const Instruction& instruction) {
   if (instruction.result != 0) frame.define(instruction, old);
 }
 
+// The result is one integer of 64 bits, or two of 32 with the low one first.
+void read_clock(Frame& frame, const Instruction& instruction) {
+  llvm::IRBuilderBase& builder = frame.shader.builder;
+  const bool is_shared = integer_at(frame, instruction, 0) != spv::ScopeSubgroup;
+  const Scalar ticks =
+      call_symbol(builder, builder.getInt64Ty(),
+                  is_shared ? "__plait_device_clock" : "__plait_sub_group_clock", {});
+  if (frame.shader.binary()[instruction.type].opcode == spv::OpTypeInt) {
+    return frame.define(instruction, Scalars{ticks});
+  }
+  const auto word = [&](uint64_t shift) {
+    return builder.CreateTrunc(builder.CreateLShr(ticks, shift), builder.getInt32Ty());
+  };
+  frame.define(instruction, Scalars{word(0), word(32)});
+}
+
 }  // namespace
 
 AtomicOrdering ordering_of(uint64_t semantics) {
@@ -161,6 +177,8 @@ bool translate_synchronization(Frame& frame, const Instruction& instruction) {
           integer_at(frame, instruction, 1));
   } else if (is_atomic(instruction.opcode)) {
     atomic(frame, instruction);
+  } else if (instruction.opcode == spv::OpReadClockKHR) {
+    read_clock(frame, instruction);
   } else {
     return false;
   }

@@ -13,6 +13,7 @@ constexpr auto capabilities = std::to_array<spv::Capability>({
     spv::CapabilityShader,
     spv::CapabilityMatrix,
     spv::CapabilityDeviceGroup,
+    spv::CapabilityShaderClockKHR,
     // Types.
     spv::CapabilityFloat16,
     spv::CapabilityFloat64,
