@@ -64,7 +64,7 @@ std::shared_ptr<const Module> build_initializer(const Module& program) {
   Context context;
   const std::unique_ptr<llvm::Module> ir = read_bitcode(context, program.bitcode);
   for (llvm::Function& function : *ir) function.setCallingConv(llvm::CallingConv::SPIR_FUNC);
-  if (ProgramVariables(*ir).add_initializer() == nullptr) return nullptr;
+  if (!ProgramVariables(*ir).add_initializers()) return nullptr;
   return package(*ir, ModuleStage::Executable, "");
 }
 

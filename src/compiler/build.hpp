@@ -33,8 +33,9 @@ Built link(std::span<const Module* const> inputs, std::string_view options);
 // To an executable, through the disk cache.
 Built build_opencl(const SourceFile& source, std::string_view options);
 
-// For an executable with program-scope variables or constructors: one whose only kernel, run once
-// on a buffer of zeros, gives the variables their first values. Null if zeros are all they need.
+// For an executable with program-scope variables or constructors: one whose kernels, run once in
+// order on a buffer of zeros, give the variables their first values. Null if zeros are all they
+// need.
 std::shared_ptr<const Module> build_initializer(const Module& program);
 
 // What kernels may use, on every device.

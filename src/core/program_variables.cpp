@@ -17,11 +17,14 @@ std::shared_ptr<Buffer> make_program_variables(Device& device, const Module& mod
   const std::shared_ptr<const Module> initializer = compiler::build_initializer(module);
   if (!initializer) return buffer;
 
-  auto code = std::make_shared<Variants>(device, initializer, 0, VariantMode::Never, buffer);
   const std::shared_ptr<Queue> queue = Queue::create(device);
-  queue->launch(Kernel({code}), Grid());
+  std::shared_ptr<Variants> code;
+  for (size_t kernel = 0; kernel < initializer->kernels.size(); ++kernel) {
+    code = std::make_shared<Variants>(device, initializer, kernel, VariantMode::Never, buffer);
+    queue->launch(Kernel({code}), Grid());
+  }
   queue->finish();
-  // A variable may point to a constant in that code, which holds the buffer.
+  // A constructor may have kept the address of a constant in its code, which holds the buffer.
   return {code, buffer.get()};
 }
 

@@ -60,6 +60,28 @@ TEST_P(LanguageTest, VariablesBelongToTheProgramAndLastBetweenLaunches) {
   EXPECT_THAT(last_message, HasSubstr("variables take"));
 }
 
+TEST_P(LanguageTest, AllKernelsAgreeOnWhereVariablesPoint) {
+  cl_program program = build(R"(
+    constant int table[] = {1, 2, 3}, other[] = {4, 5};
+    const int fixed[] = {6, 7};
+    constant int* global cursor = table + 1, * global later;
+    const global int* global kept;
+    constant char* global names[] = {"first", "second"};
+    char odd = 1, page __attribute__((aligned(4096))) = 2;
+    kernel void change(global int* out) { later = other + 1, kept = fixed + 1, names[0] = "third"; }
+    kernel void show(global int* out) {
+      out[4] = ((size_t)&page + out[4]) % 4096 + page + odd;
+      out[0] = cursor - table, out[1] = later - other, out[2] = kept - fixed;
+      out[3] = *cursor + *later + *kept;
+      printf("%s %s", names[0], names[1]);
+    })");
+  run(program, "change", 1);
+  testing::internal::CaptureStdout();
+  const std::vector<int> results = run(program, "show", 5);
+  EXPECT_EQ(testing::internal::GetCapturedStdout(), "third second");
+  EXPECT_THAT(results, ElementsAre(1, 1, 1, 14, 3));
+}
+
 TEST_P(LanguageTest, CxxHasTemplatesLambdasAndConstructors) {
   for (const char* standard : {"-cl-std=CLC++", "-cl-std=CLC++2021"}) {
     cl_program program = build(R"(
@@ -69,7 +91,9 @@ TEST_P(LanguageTest, CxxHasTemplatesLambdasAndConstructors) {
         T next() { return value++; }
         T value;
       };
-      Counter<int> shared(3);
+      constant int starts[] = {9, 3};
+      constant int* start = starts + 1;
+      Counter<int> shared(*start);
       kernel void k(global int* out) {
         Counter<float> own(8);
         auto twice = [&](auto& counter) { counter.next(); return counter.next(); };

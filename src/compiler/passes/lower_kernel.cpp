@@ -124,6 +124,7 @@ LoweredKernel lower_kernel(Context& context, const Module& module, size_t kernel
   PassRunner steps(*ir, info.name + ".lower");
 
   steps.run("extract", [&] { function = &extract_kernel(*ir, info); });
+  variables.keep_strings(strings, info);
   steps.run("total-division", [&] { make_division_total(*ir); });
   inline_all(steps, *function, traits);
   if (std::ranges::any_of(info.parameters, &Parameter::is_fixed)) {

@@ -11,8 +11,26 @@ namespace {
 using namespace llvm;
 using Variables = SmallSetVector<GlobalVariable*, 8>;
 
+constexpr StringLiteral first_value_name = "plait.first_value";
+
 bool is_in_program(const GlobalVariable& variable) {
-  return variable.hasInitializer() && !variable.getName().starts_with("llvm.");
+  return variable.hasInitializer() && variable.getAddressSpace() != address_space::local &&
+         !variable.getName().starts_with("llvm.") &&
+         !variable.getName().starts_with(first_value_name);
+}
+
+bool can_point_into(const Type* type, unsigned space) {
+  if (!type->isPointerTy()) {
+    return any_of(type->subtypes(), [&](const Type* part) { return can_point_into(part, space); });
+  }
+  const unsigned own = type->getPointerAddressSpace();
+  return (own == address_space::generic ? address_space::global : own) == space;
+}
+
+const Parameter* find_buffer(const KernelInfo& kernel) {
+  const auto found =
+      std::ranges::find(kernel.parameters, ParameterRole::Variables, &Parameter::role);
+  return found != kernel.parameters.end() ? &*found : nullptr;
 }
 
 // Calls `visit` for each variable whose address is in `value`, or whose first value holds `value`.
@@ -31,8 +49,8 @@ void for_each_linked(Constant& value, bool upward, function_ref<void(GlobalVaria
   }
 }
 
-// Those that can change, the constants that hold their addresses, and the global ones whose
-// addresses they hold. Other constants stay a part of each kernel's code.
+// Those that can change, the constants that hold their addresses, and those whose addresses they
+// can hold, which all kernels must agree on. Other constants stay a part of each kernel's code.
 Variables find_variables(llvm::Module& module) {
   Variables found;
   for (GlobalVariable& variable : module.globals()) {
@@ -41,11 +59,18 @@ Variables find_variables(llvm::Module& module) {
       found.insert(&variable);
     }
   }
+  const Variables changing = found;
+  for (const unsigned space : {address_space::global, address_space::constant}) {
+    if (none_of(changing, [&](auto* it) { return can_point_into(it->getValueType(), space); }))
+      continue;
+    for (GlobalVariable& variable : module.globals()) {
+      if (variable.getAddressSpace() == space && is_in_program(variable)) found.insert(&variable);
+    }
+  }
   for (size_t next = 0; next < found.size(); ++next) {
-    for_each_linked(*found[next], true, [&](GlobalVariable& holder) { found.insert(&holder); });
-    for_each_linked(*found[next], false, [&](GlobalVariable& target) {
-      if (target.getAddressSpace() == address_space::global) found.insert(&target);
-    });
+    for (const bool upward : {true, false}) {
+      for_each_linked(*found[next], upward, [&](GlobalVariable& other) { found.insert(&other); });
+    }
   }
   return found;
 }
@@ -63,8 +88,8 @@ void initialize(IRBuilderBase& builder, Value* place, Constant& value) {
                  *value.getAggregateElement(index));
     }
   } else {
-    auto* table = new GlobalVariable(module, type, true, GlobalValue::InternalLinkage, &value, "",
-                                     nullptr, {}, address_space::constant);
+    auto* table = new GlobalVariable(module, type, true, GlobalValue::InternalLinkage, &value,
+                                     first_value_name, nullptr, {}, address_space::constant);
     builder.CreateMemCpy(place, Align(), table, Align(), layout.getTypeAllocSize(type));
   }
 }
@@ -77,35 +102,56 @@ ProgramVariables::ProgramVariables(llvm::Module& module) : module_(module) {
   const DataLayout& layout = module.getDataLayout();
   for (GlobalVariable& variable : module.globals()) {
     if (!found.contains(&variable)) continue;
-    const uint64_t offset = std::max(bytes_, alignTo(bytes_, variable.getPointerAlignment(layout)));
+    const Align alignment = variable.getPointerAlignment(layout);
+    alignment_ = std::max(alignment_, alignment.value());
+    const uint64_t offset = std::max(bytes_, alignTo(bytes_, alignment));
     places_.push_back({&variable, offset});
     bytes_ = SaturatingAdd(offset,
                            std::max<uint64_t>(layout.getTypeAllocSize(variable.getValueType()), 1));
   }
+  bytes_ = SaturatingAdd(bytes_, alignment_ - memory_alignment);
 }
 
 bool ProgramVariables::contains(const GlobalObject& object) const {
   return any_of(places_, [&](const Place& place) { return place.variable == &object; });
 }
 
-Function* ProgramVariables::add_initializer() const {
+// Two kernels, because a constructor takes constant memory to be unchanging.
+bool ProgramVariables::add_initializers() const {
   IRBuilder<> builder(module_.getContext());
-  Function* kernel = Function::Create(FunctionType::get(builder.getVoidTy(), false),
-                                      GlobalValue::ExternalLinkage, "__plait_initialize", module_);
-  kernel->setCallingConv(CallingConv::SPIR_KERNEL);
-  builder.SetInsertPoint(BasicBlock::Create(module_.getContext(), "", kernel));
-  for (const Place& place : places_) {
-    initialize(builder, place.variable, *cast<GlobalVariable>(place.variable)->getInitializer());
+  const auto add_kernel = [&](StringRef name, function_ref<void()> emit) {
+    Function* kernel = Function::Create(FunctionType::get(builder.getVoidTy(), false),
+                                        GlobalValue::ExternalLinkage, name, module_);
+    builder.SetInsertPoint(BasicBlock::Create(module_.getContext(), "", kernel));
+    emit();
+    builder.CreateRetVoid();
+    const bool is_needed = kernel->getInstructionCount() > 1;
+    if (is_needed) kernel->setCallingConv(CallingConv::SPIR_KERNEL);
+    return is_needed;
+  };
+  const bool has_values = add_kernel("__plait_initialize", [&] {
+    for (const Place& place : places_) {
+      initialize(builder, place.variable, *cast<GlobalVariable>(place.variable)->getInitializer());
+    }
+  });
+  const bool has_constructors = add_kernel("__plait_construct", [&] {
+    for (Function* constructor : constructors_of(module_)) builder.CreateCall(constructor);
+  });
+  return has_values || has_constructors;
+}
+
+void ProgramVariables::keep_strings(ArrayRef<WeakVH> strings, const KernelInfo& kernel) const {
+  if (find_buffer(kernel) == nullptr) return;
+  for (const WeakVH& string : strings) {
+    auto* variable = cast_or_null<GlobalVariable>(string);
+    if (variable != nullptr && contains(*variable))
+      variable->setLinkage(GlobalValue::ExternalLinkage);
   }
-  for (Function* constructor : constructors_of(module_)) builder.CreateCall(constructor);
-  builder.CreateRetVoid();
-  return kernel->getInstructionCount() > 1 ? kernel : nullptr;
 }
 
 void ProgramVariables::move_to_buffer(Function& function, const KernelInfo& kernel) const {
-  const auto buffer =
-      std::ranges::find(kernel.parameters, ParameterRole::Variables, &Parameter::role);
-  if (buffer == kernel.parameters.end()) return;
+  const Parameter* buffer = find_buffer(kernel);
+  if (buffer == nullptr) return;
   SmallVector<Constant*> used;
   for (const Place& place : places_) {
     if (place.variable == nullptr) continue;
@@ -114,11 +160,15 @@ void ProgramVariables::move_to_buffer(Function& function, const KernelInfo& kern
   }
   convertUsersOfConstantsToInstructions(used);
   IRBuilder<> builder(&*function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+  Value* start = function.getArg(buffer - kernel.parameters.data());
+  if (alignment_ > memory_alignment) {
+    Value* gap = builder.CreateNeg(builder.CreatePtrToInt(start, builder.getInt64Ty()));
+    start = builder.CreateInBoundsPtrAdd(start, builder.CreateAnd(gap, alignment_ - 1));
+  }
   for (const Place& place : places_) {
     auto* variable = cast_or_null<GlobalVariable>(place.variable);
     if (variable == nullptr) continue;
-    Value* address = builder.CreateInBoundsPtrAdd(
-        function.getArg(buffer - kernel.parameters.begin()), builder.getInt64(place.offset));
+    Value* address = builder.CreateInBoundsPtrAdd(start, builder.getInt64(place.offset));
     variable->removeDeadConstantUsers();
     variable->replaceAllUsesWith(builder.CreateAddrSpaceCast(address, variable->getType()));
     variable->eraseFromParent();

@@ -19,9 +19,13 @@ class ProgramVariables {
   uint64_t bytes() const { return bytes_; }
   bool contains(const llvm::GlobalObject& object) const;
 
-  // Adds a kernel that makes a buffer of zeros hold the first values, and runs the constructors.
-  // Returns null if zeros are all that is needed.
-  llvm::Function* add_initializer() const;
+  // Adds a kernel that makes a buffer of zeros hold the first values, and then one that runs the
+  // constructors. Each is left out if it has nothing to do. Returns whether there is any.
+  bool add_initializers() const;
+
+  // Keeps those of printf's `strings` that lie in the buffer until `move_to_buffer`, even if the
+  // kernel does not name them: it may load a pointer to one.
+  void keep_strings(llvm::ArrayRef<llvm::WeakVH> strings, const KernelInfo& kernel) const;
 
   // Replaces the variables in an inlined kernel by places in its parameter.
   void move_to_buffer(llvm::Function& function, const KernelInfo& kernel) const;
@@ -35,6 +39,7 @@ class ProgramVariables {
   llvm::Module& module_;
   std::vector<Place> places_;
   uint64_t bytes_ = 0;
+  uint64_t alignment_ = memory_alignment;
 };
 
 // Those of C++ objects at program scope, in the order in which they run.
