@@ -47,6 +47,28 @@ TEST_P(KernelTest, GivesEachLocalArgumentItsOwnMemory) {
   EXPECT_THAT(last_message, HasSubstr("bytes of local memory"));
 }
 
+TEST_P(KernelTest, ALocalArgumentCanTakeAllThatTheVariablesLeave) {
+  for (const int variable_bytes : {5, 50001}) {
+    cl_kernel kernel = make_kernel("#define SIZE " + std::to_string(variable_bytes) + R"(
+      kernel void k(global int* out, int last, local char* rest) {
+        local char own[SIZE];
+        own[SIZE - 1 - *out] = 1, rest[0] = 2, rest[last] = 4;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        *out = own[SIZE - 1] + rest[*out] + rest[last - *out];
+      })");
+    const auto used =
+        query<cl_ulong>(clGetKernelWorkGroupInfo, kernel, device, CL_KERNEL_LOCAL_MEM_SIZE);
+    EXPECT_EQ(used % query<cl_uint>(clGetDeviceInfo, device, CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE),
+              0);
+    const auto rest = query<cl_ulong>(clGetDeviceInfo, device, CL_DEVICE_LOCAL_MEM_SIZE) - used;
+    cl_mem out = make_buffer({0});
+    set_arguments(kernel, out, static_cast<int>(rest - 1));
+    EXPECT_OK(clSetKernelArg(kernel, 2, rest, nullptr));
+    EXPECT_OK(launch(kernel, {1}));
+    EXPECT_THAT(read(out), ElementsAre(7));
+  }
+}
+
 TEST_P(KernelTest, SuggestsTheLocalSizeThatItWouldChoose) {
   cl_kernel kernel = make_kernel(R"(kernel void k(global int* out) {
       if (get_global_id(0) + get_global_id(1) == 0)

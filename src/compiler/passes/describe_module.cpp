@@ -181,6 +181,10 @@ void describe_kernel(llvm::Function& function, const ProgramVariables& variables
   if (has_collectives) {
     kernel.static_local_bytes = round_up(kernel.static_local_bytes, 16) + collective_bytes(kernel);
   }
+  // Local arguments begin at an aligned place after the variables, and the gap counts too.
+  if (std::ranges::count(kernel.parameters, ParameterKind::Local, &Parameter::kind) != 0) {
+    kernel.static_local_bytes = round_up(kernel.static_local_bytes, memory_alignment);
+  }
   if (has_variables) append_hidden_buffer(kernel, ParameterRole::Variables);
   if (prints) append_hidden_buffer(kernel, ParameterRole::PrintBuffer);
 }
