@@ -22,6 +22,10 @@ EventState Event::state() {
   return known_state();
 }
 
+bool Event::is_running() const {
+  return queue_->is_running(*this) || known_state() != EventState::Submitted;
+}
+
 void Event::wait_while_held() {
   while (known_state() == EventState::Held) {
     if (!queue_ || !queue_->work_off_pause()) state_.wait(EventState::Held);

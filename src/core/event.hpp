@@ -35,6 +35,8 @@ class Event : public std::enable_shared_from_this<Event> {
 
   // Asks the device if need be.
   EventState state();
+  // Of one that `state` has found submitted: whether the device has nothing to do before it.
+  bool is_running() const;
   // Of a failed event.
   const Error& error() const { return error_.value(); }
   // Throws the error of a failed event.

@@ -51,6 +51,7 @@ void copy_step(const Job& step, Job& job) {
 // A replay that is in flight shares this, so the graph may change or go meanwhile.
 struct Graph::Prepared {
   std::vector<Job::Use> uses;
+  bool reaches_unbound_memory = false;
   std::vector<std::shared_ptr<const void>> kept;
   std::list<Printer::Output> outputs;
   std::unique_ptr<Recording> recording;  // Last, so that it goes before what it points to.
@@ -132,6 +133,7 @@ std::shared_ptr<Event> Graph::run(const Order& order) {
   Queue::Jobs jobs = queue_->new_job();
   jobs.front().recording = prepared_->recording.get();
   jobs.front().uses = prepared_->uses;
+  jobs.front().launch.reaches_unbound_memory = prepared_->reaches_unbound_memory;
   jobs.front().kept = prepared_;
   return queue_->enqueue(std::move(jobs), order);
 }
@@ -181,6 +183,7 @@ std::shared_ptr<const Graph::Prepared> Graph::prepare() const {
     if (step.command) commands.push_back(*step.command);
     if (!step.code) continue;
     prepared->kept.push_back(step.code);
+    prepared->reaches_unbound_memory |= step.launch.reaches_unbound_memory;
     commands.emplace_back(step.dispatch(chosen_[index]));
     if (step.output.printer == nullptr) continue;
     commands.emplace_back(Printer::flush(prepared->outputs.emplace_back(step.output)));

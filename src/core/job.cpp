@@ -45,6 +45,13 @@ void Job::submit(Channel& channel, TimerPool& timers, bool profiles) {
   if (output.printer != nullptr) channel.submit(Printer::flush(output));
 }
 
+bool Job::may_touch(const Storage& storage) const {
+  return launch.reaches_unbound_memory ||
+         std::ranges::any_of(uses,
+                             [&](const Use& use) { return &use.buffer->storage() == &storage; }) ||
+         std::ranges::any_of(sequel, [&](const Job& next) { return next.may_touch(storage); });
+}
+
 std::optional<Error> Job::check() const try {
   for (const std::function<void()>& check : checks) check();
   return std::nullopt;
@@ -69,7 +76,7 @@ void Job::clear() {
   checks.clear();
   uses.clear();
   prerequisites.clear();
-  follows_earlier = precedes_later = is_doomed = reports_time = false;
+  follows_earlier = precedes_later = is_doomed = is_registered = reports_time = false;
   event.reset();
   awaited_streams.clear();
   timer.reset();

@@ -33,6 +33,7 @@ struct Job {
   bool follows_earlier = false;  // It must wait for all earlier jobs of its queue.
   bool precedes_later = false;   // All later ones must wait for it.
   bool is_doomed = false;        // One that it had to follow has failed.
+  bool is_registered = false;    // Its held prerequisites will resume its queue.
   std::shared_ptr<Event> event;
 
   // Set by `submit`.
@@ -50,6 +51,7 @@ struct Job {
             launch.reaches_unbound_memory};
   }
   void submit(Channel& channel, TimerPool& timers, bool profiles);
+  bool may_touch(const Storage& storage) const;
   std::optional<Error> check() const;
   // Tells the kernels of a completed job how long they took, if they asked.
   void report_times() const;

@@ -9,8 +9,8 @@ namespace plait::core {
 // threads at once, but not while its arguments are being set.
 class Kernel {
  public:
-  // Adds buffers that a launch may reach through pointers that are not its arguments.
-  using Reach = std::function<void(std::vector<std::shared_ptr<Buffer>>&)>;
+  // Adds buffers that a launch on the device may reach through pointers that are not its arguments.
+  using Reach = std::function<void(const Device&, std::vector<std::shared_ptr<Buffer>>&)>;
 
   // One entry for each device that the kernel may run on. Throws InvalidArgument unless they all
   // take the same parameters.

@@ -14,7 +14,7 @@ bool overlap(const Binding& a, const Binding& b) {
   const auto start_a = reinterpret_cast<uintptr_t>(a.memory->host_address());
   const auto start_b = reinterpret_cast<uintptr_t>(b.memory->host_address());
   if (a.memory != b.memory && (start_a == 0 || start_b == 0)) return false;
-  return Range{start_a + a.offset, a.size}.overlaps({start_b + b.offset, b.size});
+  return Range{start_a + a.offset - a.lead, a.size}.overlaps({start_b + b.offset - b.lead, b.size});
 }
 
 bool are_disjoint(std::span<const Binding> bindings, const KernelInfo& kernel) {

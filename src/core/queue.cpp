@@ -55,22 +55,29 @@ std::shared_ptr<Event> Queue::enqueue(Jobs jobs, const Order& order) {
     return event;
   }
   if (order.blocking && !event) job.event = event = std::make_shared<Event>(shared_from_this());
+  const auto added = jobs.begin();
   held_.splice(held_.end(), jobs);
-  start_held(resumable);
+  // What holds the earlier jobs resumes the queue when it passes, so they need no second look.
+  if (paused_until_ != 0) {
+    start_held(held_.begin(), resumable);
+  } else if (!is_barred_) {
+    start_held(added, resumable);
+  }
   lock.unlock();
   resume(std::move(resumable));
   if (order.blocking) event->wait();
   return order.wants_event ? event : nullptr;
 }
 
-Queue::Readiness Queue::readiness(const Job& job) {
+Queue::Readiness Queue::readiness(Job& job) {
   if (job.is_doomed) return Readiness::Doomed;
   bool is_blocked = false;
   for (const std::shared_ptr<Event>& event : job.prerequisites) {
-    const EventState state = event->hold_back(*this);
+    const EventState state = job.is_registered ? event->known_state() : event->hold_back(*this);
     if (state == EventState::Failed) return Readiness::Doomed;
     is_blocked |= state == EventState::Held;
   }
+  job.is_registered = true;
   return is_blocked || pauses_for_better_code(job) ? Readiness::Blocked : Readiness::Ready;
 }
 
@@ -132,18 +139,20 @@ void Queue::start(Jobs& from, Jobs::iterator job, QueueList& resumable) {
   if (event->advance(EventState::Submitted, resumable)) poll_after(job->tick);
 }
 
-void Queue::start_held(QueueList& resumable) {
+void Queue::start_held(Jobs::iterator first, QueueList& resumable) {
   paused_until_ = 0;
-  bool earlier_is_held = false;
+  is_barred_ = false;
+  bool earlier_is_held = first != held_.begin();
   bool earlier_failed = false;
   bool barrier_failed = false;
-  for (auto next = held_.begin(); next != held_.end();) {
+  for (auto next = first; next != held_.end();) {
     const auto job = next++;
     job->is_doomed |= barrier_failed || (earlier_failed && job->follows_earlier);
     const Readiness state =
         earlier_is_held && job->follows_earlier ? Readiness::Blocked : readiness(*job);
     if (state == Readiness::Blocked) {
-      if (job->precedes_later || paused_until_ != 0) return;
+      is_barred_ = job->precedes_later;
+      if (is_barred_ || paused_until_ != 0) return;
       earlier_is_held = true;
     } else if (const bool is_barrier = job->precedes_later; !start_or_fail(job, state, resumable)) {
       earlier_failed = true;
@@ -180,7 +189,7 @@ void Queue::resume(QueueList queues) {
     const std::shared_ptr<Queue> queue = std::move(queues.back());
     queues.pop_back();
     const std::scoped_lock lock(queue->mutex_);
-    queue->start_held(queues);
+    queue->start_held(queue->held_.begin(), queues);
   }
 }
 
@@ -191,6 +200,22 @@ void Queue::finish() {
     marker({.wants_event = true})->wait_while_held();
     lock.lock();
   }
+  const Tick tick = channel_.last_tick();
+  lock.unlock();
+  wait(tick);
+}
+
+void Queue::finish_with(const Storage& storage) {
+  std::vector<std::shared_ptr<Event>> users;
+  std::unique_lock lock(mutex_);
+  for (Job& job : held_) {
+    if (!job.may_touch(storage)) continue;
+    if (!job.event) job.event = std::make_shared<Event>(shared_from_this());
+    users.push_back(job.event);
+  }
+  lock.unlock();
+  for (const std::shared_ptr<Event>& user : users) user->wait_while_held();
+  lock.lock();
   const Tick tick = channel_.last_tick();
   lock.unlock();
   wait(tick);

@@ -83,6 +83,8 @@ class Queue : public std::enable_shared_from_this<Queue> {
 
   // Waits for all earlier commands. Throws if the device failed.
   void finish();
+  // The same, but not for held commands that cannot touch `storage`.
+  void finish_with(const Storage& storage);
   // For a device that is about to be destroyed, which the queue may outlive by a moment: waits for
   // all commands and lets go of all that the device has made. No other call may follow.
   void close() noexcept;
@@ -113,10 +115,10 @@ class Queue : public std::enable_shared_from_this<Queue> {
   std::shared_ptr<Event> enqueue(Jobs jobs, const Order& order);
 
   // These need the lock.
-  Readiness readiness(const Job& job);
+  Readiness readiness(Job& job);
   bool pauses_for_better_code(const Job& job);
   void start(Jobs& from, Jobs::iterator job, QueueList& resumable);
-  void start_held(QueueList& resumable);
+  void start_held(Jobs::iterator first, QueueList& resumable);
   bool start_or_fail(Jobs::iterator job, Readiness state, QueueList& resumable);
   void retire_front(const Error* failure);
   void retire_finished();
@@ -128,6 +130,7 @@ class Queue : public std::enable_shared_from_this<Queue> {
   void wait(Tick tick);
   std::optional<Error> await(Tick tick);
   void poll();
+  bool is_running(const Event& event);
   bool work_off_pause();
   void visit(bool is_abandoned);
 
@@ -146,6 +149,7 @@ class Queue : public std::enable_shared_from_this<Queue> {
   Jobs spare_;
   Tick paused_until_ = 0;  // Not zero while a launch is held for better code.
   Tick resumes_at_ = 0;
+  bool is_barred_ = false;  // A held job holds all later ones.
   bool is_tended_ = false;
   unsigned idle_visits_ = 0;
   Channel channel_;  // Last, so that it waits for its work before anything else goes.

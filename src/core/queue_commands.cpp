@@ -93,14 +93,14 @@ void Queue::bind_buffer(Job& job, const Kernel& kernel, uint32_t index) {
       use(job, buffer, {0, buffer->size()}, may_write ? Access::ReadWrite : Access::Read,
           is_by_address);
   // The size is the whole buffer's, since the kernel may index backwards.
-  job.launch.bindings.push_back({index, replica.memory.get(),
-                                 buffer->range().offset + kernel.offset_in_buffer(index),
-                                 buffer->size()});
+  const uint64_t lead = kernel.offset_in_buffer(index);
+  job.launch.bindings.push_back(
+      {index, replica.memory.get(), buffer->range().offset + lead, buffer->size(), lead});
 }
 
 void Queue::use_reachable(Job& job, const Kernel& kernel) {
   std::vector<std::shared_ptr<Buffer>> buffers;
-  for (const auto& [key, reach] : kernel.reaches()) reach(buffers);
+  for (const auto& [key, reach] : kernel.reaches()) reach(device(), buffers);
   for (const std::shared_ptr<Buffer>& buffer : buffers) {
     use(job, buffer, {0, buffer->size()}, Access::ReadWrite, true);
   }

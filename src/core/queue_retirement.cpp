@@ -105,6 +105,16 @@ void Queue::poll() {
   retire_finished();
 }
 
+// A stream starts a command once it has finished those before it, and other streams theirs.
+bool Queue::is_running(const Event& event) {
+  std::unique_lock lock(mutex_);
+  if (running_.empty() || running_.front().event.get() != &event) return false;
+  const std::vector<std::shared_ptr<Event>> prerequisites = running_.front().prerequisites;
+  lock.unlock();
+  return std::ranges::all_of(
+      prerequisites, [](const auto& other) { return other->state() == EventState::Complete; });
+}
+
 std::optional<Error> Queue::await(Tick tick) {
   try {
     channel_.stream()->wait(tick, Stream::forever);

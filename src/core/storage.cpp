@@ -71,7 +71,9 @@ const Storage::Replica& Storage::add_replica(Device& device) {
 
 void Storage::ensure_host_copy(Device& allocator) {
   if (host_ != nullptr) return;
-  staging_ = {&allocator, allocator.allocate(size_, MemoryKind::Host)};
+  // A pointer to the end must not be taken for the start of another, whose copies lie elsewhere.
+  const uint64_t gap = options_.sharing == Sharing::Coarse ? 1 : 0;
+  staging_ = {&allocator, allocator.allocate(size_ + gap, MemoryKind::Host)};
   host_ = staging_.memory->host_address();
 }
 

@@ -34,6 +34,7 @@ struct Binding {
   Memory* memory = nullptr;
   uint64_t offset = 0;
   uint64_t size = 0;
+  uint64_t lead = 0;  // So much of that size lies before the offset.
 };
 
 struct Dispatch {

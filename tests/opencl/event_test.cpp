@@ -98,6 +98,41 @@ TEST_P(EventTest, AnOutOfOrderQueueRunsWhatIsNotHeld) {
   EXPECT_THAT(read(buffer), ElementsAre(2));
 }
 
+TEST_P(EventTest, HeldCommandsDoNotSlowLaterEnqueues) {
+  queue = make_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+  cl_event user = make(clCreateUserEvent, context);
+  const auto start = std::chrono::steady_clock::now();
+  for (int count = 0; count < 60000; ++count) {
+    EXPECT_OK(clEnqueueMarkerWithWaitList(queue, 1, &user, nullptr));
+    if (count == 30000) clEnqueueBarrier(queue);
+  }
+  // It takes some milliseconds, unless each enqueue looks at all that are held.
+  EXPECT_LT(std::chrono::steady_clock::now() - start, std::chrono::seconds(5));
+  EXPECT_OK(clSetUserEventStatus(user, CL_COMPLETE));
+}
+
+TEST_P(EventTest, OnlyACommandWhoseTurnHasComeIsRunning) {
+  auto* flag =
+      static_cast<std::atomic<int>*>(clSVMAlloc(context, CL_MEM_SVM_FINE_GRAIN_BUFFER, 4, 0));
+  *flag = 0;
+  cl_kernel kernel = make_kernel("kernel void k(volatile global int* flag) { while (!*flag); }");
+  EXPECT_OK(clSetKernelArgSVMPointer(kernel, 0, flag));
+  cl_command_queue other = make_queue(0);
+  const std::array events{new_event(), new_event(), new_event()};
+  std::jthread ender([&](const std::stop_token& stop) {
+    eventually([&] { return stop.stop_requested(); });
+    *flag = 1;
+  });
+  EXPECT_OK(clEnqueueTask(queue, kernel, 0, nullptr, events[0]));
+  EXPECT_OK(clEnqueueMarker(queue, events[1]));
+  EXPECT_OK(clEnqueueMarkerWithWaitList(other, 1, events[0], events[2]));
+  EXPECT_TRUE(eventually([&] { return status_of(*events[0]) == CL_RUNNING; }));
+  EXPECT_EQ(status_of(*events[1]), CL_SUBMITTED);
+  EXPECT_EQ(status_of(*events[2]), CL_SUBMITTED);
+  ender.request_stop();
+  EXPECT_OK(clFinish(other));
+}
+
 TEST_P(EventTest, RefusesBadWaitLists) {
   cl_event none = nullptr;
   cl_event foreign =

@@ -140,6 +140,65 @@ TEST_P(SharedMemoryTest, AnArgumentCanChangeThroughAnotherPointer) {
   EXPECT_THAT(read(out), ElementsAre(turns / 2 * (turns - 1)));
 }
 
+TEST_P(SharedMemoryTest, APointerToTheEndBelongsToItsAllocation) {
+  constexpr size_t length = 1024;
+  int* values = allocate(0, length * sizeof(int));
+  allocate(0, length * sizeof(int));
+  fill(values, 0);
+  cl_kernel kernel = make_kernel(R"(
+    kernel void k(global int* start, global int* end) { end[-1024] = 1 + (start + 1024 == end); })");
+  EXPECT_OK(clSetKernelArgSVMPointer(kernel, 0, values));
+  EXPECT_OK(clSetKernelArgSVMPointer(kernel, 1, values + length));
+  EXPECT_OK(launch(kernel, {1}));
+  EXPECT_EQ(values_at(values)[0], 2);
+}
+
+TEST_P(SharedMemoryTest, ABlockingFreeWaitsOnlyForHeldCommandsThatMayUseTheMemory) {
+  const auto allocate_on_device = extension<clDeviceMemAllocINTEL_fn>("clDeviceMemAllocINTEL");
+  const auto free = extension<clMemBlockingFreeINTEL_fn>("clMemBlockingFreeINTEL");
+  void* unused = allocate_on_device(context, device, nullptr, bytes, 0, nullptr);
+  void* used = allocate_on_device(context, device, nullptr, bytes, 0, nullptr);
+  fill(used, 3);
+  cl_event gate = make(clCreateUserEvent, context);
+  std::vector<int> values(count);
+  EXPECT_OK(clEnqueueSVMMemcpy(queue, CL_FALSE, values.data(), used, bytes, 1, &gate, nullptr));
+  std::atomic<bool> has_freed = false;
+  const std::jthread opener([&] {
+    EXPECT_TRUE(eventually([&] { return has_freed.load(); }));
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    clSetUserEventStatus(gate, CL_COMPLETE);
+  });
+  EXPECT_OK(free(context, unused));
+  has_freed = true;
+  EXPECT_OK(free(context, used));
+  EXPECT_THAT(values, Each(3));
+}
+
+TEST_P(SharedMemoryTest, IndirectAccessLeavesTheAllocationsOfOtherDevicesAlone) {
+  const auto allocate_on_device = extension<clDeviceMemAllocINTEL_fn>("clDeviceMemAllocINTEL");
+  cl_kernel slow = make_kernel(R"(
+    kernel void k(global int* p) {
+      for (int turn = 0; turn < 200000; ++turn) atomic_inc(p);
+    })");
+  cl_kernel indirect = make_kernel("kernel void k(global int* p) { if (p) *p = (size_t)p; }");
+  const cl_bool yes = CL_TRUE;
+  EXPECT_OK(clSetKernelExecInfo(indirect, CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL,
+                                sizeof yes, &yes));
+  EXPECT_OK(clSetKernelArgSVMPointer(indirect, 0, nullptr));
+  void* counter = allocate_on_device(context, device, nullptr, bytes, 0, nullptr);
+  EXPECT_OK(clSetKernelArgSVMPointer(slow, 0, counter));
+  for (cl_device_id other : all_devices()) {
+    cl_command_queue elsewhere = make(clCreateCommandQueue, context, other, 0);
+    EXPECT_OK(clEnqueueTask(elsewhere, indirect, 0, nullptr, nullptr));
+    EXPECT_OK(clFinish(elsewhere));
+    fill(counter, 0);
+    EXPECT_OK(launch(slow, {1}));
+    EXPECT_OK(clEnqueueTask(elsewhere, indirect, 0, nullptr, nullptr));
+    EXPECT_OK(clFinish(elsewhere));
+    EXPECT_EQ(values_at(counter)[0], 200000);
+  }
+}
+
 TEST_P(SharedMemoryTest, DeviceAllocationsAreReachedIndirectlyAndFromEveryQueue) {
   const auto allocate_on_device = extension<clDeviceMemAllocINTEL_fn>("clDeviceMemAllocINTEL");
   const auto allocate_on_host = extension<clHostMemAllocINTEL_fn>("clHostMemAllocINTEL");

@@ -25,11 +25,11 @@ Allocation AddressMap::find(uint64_t address) const {
   return address - nearest.address < nearest.buffer->size() ? nearest : Allocation();
 }
 
-void AddressMap::collect(cl_unified_shared_memory_type_intel type,
-                         std::vector<std::shared_ptr<core::Buffer>>& buffers) const {
+void AddressMap::collect_owned_by(const Device& device,
+                                  std::vector<std::shared_ptr<core::Buffer>>& buffers) const {
   const std::shared_lock lock(mutex_);
   for (const auto& [address, allocation] : by_address_) {
-    if (allocation.type == type) buffers.push_back(allocation.buffer);
+    if (allocation.owner == &device) buffers.push_back(allocation.buffer);
   }
 }
 

@@ -18,6 +18,7 @@ struct Allocation {
   cl_unified_shared_memory_type_intel type = CL_MEM_TYPE_UNKNOWN_INTEL;
   cl_device_id device = nullptr;
   cl_mem_alloc_flags_intel flags = 0;
+  const Device* owner = nullptr;       // Null unless it lies in the memory of one device.
   std::shared_ptr<Mappings> mappings;  // Null unless it is coarse-grained.
 };
 
@@ -33,8 +34,8 @@ class AddressMap {
   void remove(uint64_t address, const core::Buffer& buffer);
   // Its buffer is null if there is none.
   Allocation find(uint64_t address) const;
-  void collect(cl_unified_shared_memory_type_intel type,
-               std::vector<std::shared_ptr<core::Buffer>>& buffers) const;
+  void collect_owned_by(const Device& device,
+                        std::vector<std::shared_ptr<core::Buffer>>& buffers) const;
 
  private:
   std::atomic<bool> was_used_ = false;  // Most programs have no allocation, and need no lock.

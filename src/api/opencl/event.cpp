@@ -19,7 +19,7 @@ cl_int execution_status(const _cl_event& event) {
     case EventState::Held:
       return is_user_event(event) ? CL_SUBMITTED : CL_QUEUED;
     case EventState::Submitted:
-      return CL_SUBMITTED;
+      return event.core->is_running() ? CL_RUNNING : CL_SUBMITTED;
     case EventState::Complete:
       return CL_COMPLETE;
     case EventState::Failed:
@@ -66,7 +66,7 @@ void wait_for_events(cl_uint count, const cl_event* list) {
   if (failure) throw Failure(*failure);
 }
 
-// That a command is running is only learnt when it has completed.
+// A device tells of a command only when it has completed.
 EventState state_for_callback(const _cl_event& event, cl_int status) {
   if (status != CL_SUBMITTED) return EventState::Complete;
   return is_user_event(event) ? EventState::Held : EventState::Submitted;

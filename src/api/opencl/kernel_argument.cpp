@@ -40,7 +40,8 @@ class Argument {
   void set_pointer(uint64_t address, const AddressMap& known, cl_int code) {
     expect(parameter_.kind == ParameterKind::Buffer && !parameter_.image && !kernel_.defined, code,
            "cannot be a pointer to global memory");
-    const Allocation allocation = known.find(address);
+    Allocation allocation = known.find(address);
+    if (!allocation.buffer) allocation = known.find(address - 1);  // It may point to the end.
     kernel_.core.set_pointer(index_, address, allocation.buffer, address - allocation.address);
   }
 
@@ -111,7 +112,7 @@ core::Kernel::Reach reach_of_list(const AddressMap& known, size_t size, const vo
        std::span(static_cast<const uint64_t*>(list), size / sizeof(uint64_t))) {
     listed.push_back(known.find(address).buffer);
   }
-  return [listed = std::move(listed)](std::vector<std::shared_ptr<core::Buffer>>& buffers) {
+  return [listed = std::move(listed)](const Device& /*device*/, auto& buffers) {
     for (const std::weak_ptr<core::Buffer>& weak : listed) {
       if (auto buffer = weak.lock()) buffers.push_back(std::move(buffer));
     }
@@ -131,8 +132,9 @@ core::Kernel::Reach reach_of_kind(cl_context context, cl_kernel_exec_info kind, 
           CL_INVALID_OPERATION, "No device of the context shares the system's memory.");
   const bool may_move =
       kind == CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL && context->devices.size() > 1;
-  return [=](std::vector<std::shared_ptr<core::Buffer>>& buffers) {
-    if (may_move) context->allocations.collect(CL_MEM_TYPE_DEVICE_INTEL, buffers);
+  // Those of other devices stay there, where kernels may be writing them.
+  return [=](const Device& device, auto& buffers) {
+    if (may_move) context->allocations.collect_owned_by(device, buffers);
   };
 }
 

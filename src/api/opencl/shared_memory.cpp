@@ -133,18 +133,19 @@ void* allocate_on_device(cl_context context, cl_device_id device,
   const core::Storage::Replica& replica = storage.replica_on(device->core);
   storage.assume_written(replica);
   allocation.address = replica.memory->address();
+  allocation.owner = &device->core;
   context->allocations.add(std::move(allocation));
   return reinterpret_cast<void*>(replica.memory->address());
 }
 
-// Any kernel may be following pointers into it.
 void free_when_idle(cl_context context, void* pointer) {
-  std::unique_lock lock(checked(context).mutex);
-  if (pointer == nullptr) return;
+  const Allocation allocation = checked(context).allocations.find(address_of(pointer));
+  std::unique_lock lock(context->mutex);
   const std::vector<std::weak_ptr<core::Queue>> queues = context->queues;
   lock.unlock();
   for (const std::weak_ptr<core::Queue>& weak : queues) {
-    if (const std::shared_ptr<core::Queue> queue = weak.lock()) queue->finish();
+    const std::shared_ptr<core::Queue> queue = weak.lock();
+    if (queue && allocation.buffer) queue->finish_with(allocation.buffer->storage());
   }
   free_allocation(context, pointer);
 }
