@@ -86,6 +86,8 @@ TEST_P(CommonTest, CommonFunctions) {
       {"smoothstep(x, 5 * x, 2 * x)", 0.15625},
       {"sign(-3 * x)", -1},
       {"sign(x * NAN)", 0},
+      {"copysign(x, sign(copysign(x * NAN, -x)))", 1},
+      {"copysign(x, sign(-0.0f * x))", -1},
       {"(T)isnan(nan((uint)x))", 1},
   });
 }

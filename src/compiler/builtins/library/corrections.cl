@@ -33,6 +33,13 @@ OF_PI(double)
 BINARY(float, fdim) { return pick(x <= y, 0.0f, x - y); }
 BINARY(double, fdim) { return pick(x <= y, 0.0, x - y); }
 
+#define SIGN(T)                                                                 \
+  UNARY(T, sign) {                                                              \
+    return pick(x > 0, (T)1, pick(x < 0, (T)-1, pick(x == 0, x, (T)0)));        \
+  }
+SIGN(float)
+SIGN(double)
+
 PURE BUILTIN double __libclc_ldexp(double, int);
 
 FUNCTION_2(double, ldexp, double, x, int, n) {
