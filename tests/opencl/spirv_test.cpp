@@ -120,6 +120,17 @@ TEST_P(SpirvTest, VariablesHaveTheLayoutOfOpenclC) {
               ElementsAre(7, 6, 5, 5));
 }
 
+TEST_P(SpirvTest, AKernelNeedNotListItsVariables) {
+  std::vector<uint32_t> words =
+      Text{.declarations = "%kept = OpVariable %global_int CrossWorkgroup %two",
+           .body = "%x = OpLoad %int %kept OpStore %at %x"}
+          .assemble();
+  words[1] = 0x10400;  // The first version that asks for it.
+  EXPECT_THAT(
+      run(make(clCreateProgramWithIL, context, words.data(), words.size() * sizeof(uint32_t))),
+      ElementsAre(2, 2, 2, 2));
+}
+
 TEST_P(SpirvTest, SubGroupsHalvesAndSecondResults) {
   EXPECT_THAT(run(load({"", R"(
       %half = OpTypeFloat 16 %global_half = OpTypePointer CrossWorkgroup %half

@@ -51,6 +51,29 @@ std::vector<uint32_t> with_unsigned_constant_conversions(Words words) {
   return extended;
 }
 
+// From SPIR-V 1.4 on, an entry point lists every variable that it uses. LLVM's translator leaves
+// some out, and nothing here reads a kernel's list, so the validator gets one with all of them.
+std::vector<uint32_t> with_whole_interfaces(Words words, Instructions instructions) {
+  constexpr uint32_t version_1_4 = 0x10400;
+  constexpr size_t most_words = 0xffff;
+  std::vector<Id> variables;
+  for (const Instruction& it : instructions) {
+    if (it.opcode == spv::OpVariable && it[0] != spv::StorageClassFunction)
+      variables.push_back(it.result);
+  }
+  return rewritten(words, [&](const Instruction& it, std::vector<uint32_t>& copy) {
+    if (it.opcode != spv::OpEntryPoint || words[1] < version_1_4 || it.operands.size() < 3)
+      return false;
+    const size_t kept = 2 + it.text_at(2).size() / sizeof(uint32_t) + 1;
+    const size_t count = 1 + kept + variables.size();
+    if (kept > it.operands.size() || count > most_words) return false;
+    copy.push_back(count << spv::WordCountShift | spv::OpEntryPoint);
+    llvm::append_range(copy, it.operands.first(kept));
+    llvm::append_range(copy, variables);
+    return true;
+  });
+}
+
 // No result depends on it, and glslang's is often invalid: for an array whose length is a
 // specialization constant, say, and for a buffer reference it does not even parse.
 std::vector<uint32_t> without_debug_information(Words words) {
@@ -150,7 +173,7 @@ Binary::Binary(Words words, Flavor flavor) : flavor_(flavor), words_(words.begin
   if (has_kernels()) {
     // The validator's rules for OpenCL predate most extensions, and the reader checks what it
     // needs.
-    validate(words_, SPV_ENV_UNIVERSAL_1_6);
+    validate(with_whole_interfaces(words_, instructions_), SPV_ENV_UNIVERSAL_1_6);
   } else {
     validate(with_unsigned_constant_conversions(words_), environment);
   }
