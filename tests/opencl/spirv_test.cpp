@@ -131,6 +131,18 @@ TEST_P(SpirvTest, AKernelNeedNotListItsVariables) {
       ElementsAre(2, 2, 2, 2));
 }
 
+TEST_P(SpirvTest, AConstantThatAVariableCanPointToHasOneAddress) {
+  cl_program program = load({.declarations = R"(
+    %constant_int = OpTypePointer UniformConstant %int %link = OpTypeStruct %char %constant_int
+    %global_link = OpTypePointer CrossWorkgroup %link
+    %table = OpVariable %constant_int UniformConstant %two
+    %kept = OpVariable %global_link CrossWorkgroup)"});
+  run(program);
+  EXPECT_EQ(query<size_t>(clGetProgramBuildInfo, program, device,
+                          CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE),
+            8 + 16);
+}
+
 TEST_P(SpirvTest, SubGroupsHalvesAndSecondResults) {
   EXPECT_THAT(run(load({"", R"(
       %half = OpTypeFloat 16 %global_half = OpTypePointer CrossWorkgroup %half

@@ -27,6 +27,24 @@ llvm::FastMathFlags flags_for(const opencl::CompileOptions& options) {
   return flags;
 }
 
+// Bytes, among which the pointers show: they decide which constants lie beside the variables.
+llvm::Type* memory_type(llvm::LLVMContext& context, const Type& type) {
+  const auto bytes = [&](uint64_t count) {
+    return llvm::ArrayType::get(llvm::Type::getInt8Ty(context), count);
+  };
+  if (type.pointee != 0) return type.scalar;
+  if (type.kind == Type::Kind::Array)
+    return llvm::ArrayType::get(memory_type(context, *type.element), type.length);
+  llvm::SmallVector<llvm::Type*> parts;
+  uint64_t end = 0;
+  for (const Member& member : type.members) {
+    parts.append({bytes(member.natural_offset - end), memory_type(context, *member.type)});
+    end = member.natural_offset + member.type->natural_size;
+  }
+  parts.push_back(bytes(type.natural_size - end));
+  return parts.size() == 1 ? parts.front() : llvm::StructType::get(context, parts, true);
+}
+
 // The bytes of a constant, with its padding.
 Constant* lay_out(llvm::LLVMContext& context, const Type& type,
                   llvm::ArrayRef<llvm::Value*> scalars) {
@@ -121,8 +139,11 @@ class Translator {
     const unsigned space = declarations_.type(variable.type).scalar->getPointerAddressSpace();
     if (space == address_space::private_memory)
       malformed("a kernel has an input that is not built in");
-    auto* bytes =
-        llvm::ArrayType::get(builder_.getInt8Ty(), declarations_.pointee(variable).natural_size);
+    const Type& type = declarations_.pointee(variable);
+    // LLVM's sums would wrap for a size that no device has.
+    llvm::Type* bytes = space == address_space::global && type.natural_size <= UINT32_MAX
+                            ? memory_type(module_.getContext(), type)
+                            : llvm::ArrayType::get(builder_.getInt8Ty(), type.natural_size);
     const bool is_constant = space == address_space::constant ||
                              binary_.decoration(variable.result, spv::DecorationConstant);
     auto* global = new llvm::GlobalVariable(
