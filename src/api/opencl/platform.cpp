@@ -57,7 +57,7 @@ cl_platform_id the_platform() {
 std::vector<cl_name_version> platform_extensions() {
   std::vector extensions{
       name_version("cl_khr_icd", first_version),
-      name_version("cl_khr_command_buffer", CL_MAKE_VERSION(0, 9, 8)),
+      name_version("cl_khr_command_buffer", CL_MAKE_VERSION(1, 0, 0)),
       name_version("cl_khr_command_buffer_mutable_dispatch", CL_MAKE_VERSION(0, 9, 5)),
       name_version("cl_khr_create_command_queue", first_version),
       name_version("cl_khr_device_uuid", first_version),
