@@ -3,6 +3,8 @@
 #include <cstring>
 #include <future>
 
+#include <malloc.h>
+
 #include "backend/common/host_machine.hpp"
 #include "base/overloaded.hpp"
 
@@ -108,6 +110,8 @@ void Plan::compile(Buffers buffers) {
     compiled->prepare({.small = is_small});
     code->compiled = std::move(compiled);
   });
+  // Each thread's heap would keep what the compiler has freed, which is tens of megabytes.
+  if (lacking.size() > 1) malloc_trim(0);
 }
 
 void Plan::call_host(std::vector<HostUse> uses, core::Batch::HostFunction function) {
