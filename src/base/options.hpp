@@ -24,6 +24,9 @@ namespace plait {
   X(uint64_t, cpu_lanes, "PLAIT_CPU_LANES", "0",                                                 \
     "Work-items per vector on the CPU: a power of two up to 64. 0: chosen per kernel. "          \
     "1: no vectorizer.")                                                                         \
+  X(uint64_t, memory_mib, "PLAIT_MEMORY_MIB", "0",                                               \
+    "The most memory that the CPU or a CUDA device reports, in MiB, for programs that size "     \
+    "their work by it. 0: all that it has.")                                                     \
   X(bool, any_ggml, "PLAIT_ANY_GGML", "0",                                                       \
     "Serve a ggml that is newer than any tested, and whose layout may have changed.")            \
   X(bool, verify_ir, "PLAIT_VERIFY_IR", "0", "Check the compiler's IR after each step.")         \

@@ -53,6 +53,11 @@ TEST_F(Tool, InfoListsDevicesAndAccountsForCuda) {
   EXPECT_THAT(out, HasSubstr("\ncuda: no device. "));
 }
 
+TEST_F(Tool, ADeviceReportsNoMoreMemoryThanTheOptionAllows) {
+  ASSERT_EQ(run("PLAIT_DEVICES=cpu PLAIT_MEMORY_MIB=300 plait info"), 0) << err;
+  EXPECT_THAT(out, HasSubstr(" 300 MiB"));
+}
+
 TEST_F(Tool, InfoNamesAMistypedDevice) {
   EXPECT_EQ(run("PLAIT_DEVICES=cdua plait info"), 1);
   EXPECT_THAT(err, HasSubstr("cdua"));

@@ -7,6 +7,8 @@
 
 #include <unistd.h>
 
+#include "base/options.hpp"
+
 namespace plait::backend {
 namespace {
 
@@ -90,6 +92,11 @@ const HostMachine& HostMachine::get() {
   // Never destroyed: Plait's threads may outlive static destructors.
   static const HostMachine& host = *new HostMachine(examine_host());
   return host;
+}
+
+uint64_t reported_memory(uint64_t bytes) {
+  const uint64_t most = options().memory_mib;
+  return most != 0 && most <= bytes >> 20 ? most << 20 : bytes;
 }
 
 }  // namespace plait::backend

@@ -33,4 +33,7 @@ struct HostMachine {
   static const HostMachine& get();
 };
 
+// How much of a device's memory it reports, under PLAIT_MEMORY_MIB.
+uint64_t reported_memory(uint64_t bytes);
+
 }  // namespace plait::backend

@@ -23,6 +23,7 @@ uint32_t pci_vendor_id(std::string_view vendor) {
 DeviceInfo describe(const compiler::cpu::Target& target, unsigned threads) {
   const HostMachine& host = HostMachine::get();
   constexpr uint64_t group = compiler::cpu::max_group_items;
+  const uint64_t memory = reported_memory(host.memory_bytes);
   const Digest identity = Digest().with(host.processor).with(target.processor);
   return {
       .backend = "cpu",
@@ -37,8 +38,8 @@ DeviceInfo describe(const compiler::cpu::Target& target, unsigned threads) {
       .max_group_items = group,
       .max_local_size = {group, group, group},
       .max_argument_bytes = 4096,
-      .memory_bytes = host.memory_bytes,
-      .max_allocation_bytes = host.memory_bytes / 2,
+      .memory_bytes = memory,
+      .max_allocation_bytes = memory / 2,
       .local_memory_bytes = 512 << 10,
       .cache_bytes = host.cache_bytes,
       .cache_line_bytes = cache_line_bytes,

@@ -1,6 +1,7 @@
 #include "backend/cuda/cuda_device.hpp"
 
 #include "backend/common/gpu_stream.hpp"
+#include "backend/common/host_machine.hpp"
 #include "backend/cpu/host_memory.hpp"
 #include "backend/cuda/cuda_channel.hpp"
 #include "device/memory_gauge.hpp"
@@ -30,7 +31,7 @@ class CudaDevice final : public Device, public MemoryGauge {
     size_t free = 0;
     size_t total = 0;
     cuda->check(cuda->cuMemGetInfo_v2(&free, &total), "tell how much memory is free");
-    return free;
+    return std::min<uint64_t>(free, info().memory_bytes);
   }
 
   // Kernels would reach it over the bus.
@@ -85,6 +86,7 @@ DeviceInfo describe(const Driver& driver, int device) {
   check(driver.cuDeviceGetUuid_v2(&uuid, device));
   size_t memory = 0;
   check(driver.cuDeviceTotalMem_v2(&memory, device));
+  memory = reported_memory(memory);
 
   using enum DeviceAttribute;
   return {
