@@ -152,6 +152,19 @@ TEST(Ptx, HalvesAndDotProductsHaveInstructionsOfTheirOwn) {
               AllOf(HasSubstr("fma.rn.f16x2"), HasSubstr("dp4a.s32.s32")));
 }
 
+// The hardware may not have joined them, so only a vote of all can say who comes.
+TEST(Ptx, ThreadsThatLeaveALoopInDifferentTurnsVoteAfterIt) {
+  for (const std::string loop : {"do { BODY } while (i < n);", "while (i < n) { BODY }"}) {
+    const std::string text =
+        ptx("#define BODY if (p[i] < 0) return; i += 32;\n"
+            "kernel void k(global int* p, int n) { int i = get_local_id(0);" +
+                loop + "*p = sub_group_shuffle_xor(i, 1); }",
+            {.local_size = Size3{64, 1, 1}});
+    EXPECT_THAT(text, AllOf(Not(HasSubstr("activemask")), Not(ContainsRegex("vote[^;]*%r[0-9]+;")),
+                            ContainsRegex("vote[^;]*-1;")));
+  }
+}
+
 TEST(Ptx, InlinePtx) {
   const auto module = build(R"(kernel void k(global float* p, long n) {
     ushort h; uint lane; double d;

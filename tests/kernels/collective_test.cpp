@@ -58,6 +58,27 @@ TEST_P(CollectiveTest, SubGroupsOfEverySizeWithAShortLastOne) {
   }
 }
 
+TEST_P(CollectiveTest, ASubGroupMeetsAgainAfterWaysOutThatNobodyTakes) {
+  expect_checks(positions + R"(
+    int turns = 0;
+    do {
+      if (failures[turns % 2] == 2) return;
+    } while (++turns <= lane % 4);
+    CHECK(sub_group_reduce_add(turns) == size / 4 * 10);
+    for (int round = 0; round < 2 + zero; ++round) {
+      for (turns = 0; turns < lane % 4; ++turns) {
+        if (failures[turns] == 2) goto end;
+      }
+      CHECK(sub_group_reduce_add(turns) == size / 4 * 6);
+      if (lane % 2 == 0 || failures[lane % 4 - 1] == 1 + zero && lane % 4 == 1) {
+        CHECK(sub_group_non_uniform_reduce_add(1) == size / 4 * 3);
+      }
+    }
+    end:;
+  )",
+                make_line(80, 40));
+}
+
 TEST_P(CollectiveTest, IntelsShufflesAndBlocks) {
   KernelRunner runner = build(R"(
     __attribute__((intel_reqd_sub_group_size(8)))

@@ -79,10 +79,7 @@ Optimized optimize(Context& context, const Module& module, size_t kernel, const 
   });
   llvm::Function& function = *ir->getFunction(info.name);
   const bool merges = should_merge_groups(function, info, facts);
-  if (uses_sub_groups(function)) {
-    steps.run_llvm("simplify-loops", "function(lower-switch,loop-simplify)");
-    steps.run("sub-groups", [&] { lower_sub_groups(function, facts.group_size(info)); });
-  }
+  if (uses_sub_groups(function)) lower_sub_groups(steps, function, facts.group_size(info));
   steps.run("entry", [&] { entry = &make_entry(function, info, facts, merges); });
   steps.run("local-null", [&] { distinguish_local_null(*entry); });
   steps.run("fences", [&] { fence_ordered_atomics(*entry); });

@@ -1,7 +1,9 @@
 #include "compiler/nvptx/sub_groups.hpp"
 
+#include <llvm/ADT/ScopeExit.h>
 #include <llvm/Analysis/CFG.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
+#include <llvm/Transforms/Utils/Cloning.h>
 
 #include "compiler/ir/intrinsics.hpp"
 #include "compiler/nvptx/partings.hpp"
@@ -34,7 +36,15 @@ class Members {
     return members_[block] = found;
   }
 
+  // Whether no answer so far can miss a thread that comes by another way or in another turn.
+  bool are_complete() const { return are_complete_; }
+
  private:
+  Value* ask_hardware(IRBuilderBase& builder) {
+    are_complete_ = false;
+    return builder.CreateIntrinsic(Intrinsic::nvvm_activemask, {});
+  }
+
   Value* find(BasicBlock* block) {
     IRBuilder<> builder(block, block->getFirstInsertionPt());
     if (block->isEntryBlock()) {
@@ -52,7 +62,7 @@ class Members {
     if (BasicBlock* same = block_with_same_members(block)) return of(same);
     BasicBlock* from = block->getSinglePredecessor();
     if (from != nullptr && isa<BranchInst>(from->getTerminator())) return along(from, block);
-    return builder.CreateIntrinsic(Intrinsic::nvvm_activemask, {});
+    return ask_hardware(builder);
   }
 
   Value* along(BasicBlock* from, const BasicBlock* to) {
@@ -60,7 +70,9 @@ class Members {
     IRBuilder<> builder(from->getTerminator());
     const auto* branch = dyn_cast<BranchInst>(from->getTerminator());
     if (!partings_.contains(from) || from->getUniqueSuccessor() != nullptr) return members;
-    if (branch == nullptr) return builder.CreateIntrinsic(Intrinsic::nvvm_activemask, {});
+    if (branch == nullptr) return ask_hardware(builder);
+    const Loop* loop = loops_.getLoopFor(from);
+    are_complete_ &= loop == nullptr || loop->contains(to);
     Value* condition = branch->getCondition();
     return vote(builder, members,
                 branch->getSuccessor(0) == to ? condition : builder.CreateNot(condition));
@@ -104,13 +116,30 @@ class Members {
   LoopInfo loops_;
   SmallPtrSet<const BasicBlock*, 16> partings_;
   bool has_whole_warps_;
+  bool are_complete_ = true;
   DenseMap<BasicBlock*, Value*> members_;
 };
 
-}  // namespace
+// On a copy, because finding the members adds votes.
+bool can_find_members(Function& kernel) {
+  ValueToValueMapTy copies;
+  Function* copy = CloneFunction(&kernel, copies);
+  const scope_exit erase([&] { copy->eraseFromParent(); });
+  Members members(*copy, true);
+  for (CallInst* call : instructions_of<CallInst>(*copy)) {
+    if (as_sub_group_operation(*call)) members.of(call->getParent());
+  }
+  return members.are_complete();
+}
 
-void lower_sub_groups(Function& kernel, const std::optional<Size3>& local_size) {
-  Members members(kernel, local_size && volume(*local_size) % gpu_sub_group_size == 0);
+void return_where_unreachable(Function& kernel) {
+  for (UnreachableInst* end : instructions_of<UnreachableInst>(kernel)) {
+    ReplaceInstWithInst(end, ReturnInst::Create(kernel.getContext()));
+  }
+}
+
+void lower_operations(Function& kernel, bool has_whole_warps) {
+  Members members(kernel, has_whole_warps);
   for (CallInst* call : instructions_of<CallInst>(kernel)) {
     const std::optional<SubGroupOperation> operation = as_sub_group_operation(*call);
     if (!operation) continue;
@@ -135,6 +164,22 @@ void lower_sub_groups(Function& kernel, const std::optional<Size3>& local_size) 
         break;
     }
   }
+}
+
+}  // namespace
+
+void lower_sub_groups(PassRunner& steps, Function& kernel, const std::optional<Size3>& local_size) {
+  steps.run_llvm("simplify-loops", "function(lower-switch,loop-simplify)");
+  // A way out of a branch or a loop, such as a return, leaves no block at which all threads vote.
+  if (!can_find_members(kernel)) {
+    return_where_unreachable(kernel);
+    steps.run_llvm(
+        "structure",
+        "function(mergereturn,fix-irreducible,unify-loop-exits,structurizecfg,loop-simplify)");
+  }
+  steps.run("sub-groups", [&] {
+    lower_operations(kernel, local_size && volume(*local_size) % gpu_sub_group_size == 0);
+  });
 }
 
 }  // namespace plait::compiler::nvptx
