@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "ops/counting.hpp"
+#include "ops/in_parallel.hpp"
 
 namespace plait::ops {
 namespace {
@@ -22,15 +23,18 @@ int first_word_of(Type type) {
   return has_rest_last ? 0 : block_bytes(type) % 4;
 }
 
-// Calls `move(place in rows, place in panels, bytes)` for all of a tensor.
-void for_each_piece(const Tensor& tensor, auto move) {
-  const int64_t rows = count_rows(tensor);
+// How many rows, in whole panels, take about so many bytes.
+int64_t rows_in(const Tensor& tensor, int64_t bytes) {
+  return std::max<int64_t>(bytes / row_bytes(tensor) / panel_height, 1) * panel_height;
+}
+
+void move_rows(const Tensor& tensor, int64_t first, int64_t end, auto move) {
   const int64_t pitch = row_bytes(tensor);
   const int64_t bytes = block_bytes(tensor.type);
   const int64_t words = bytes / 4;
   const int64_t rest = bytes % 4;
   const int64_t first_word = first_word_of(tensor.type);
-  for (int64_t row = 0; row < rows; ++row) {
+  for (int64_t row = first; row < end; ++row) {
     const int64_t lane = row % panel_height;
     for (int64_t block = 0; block < pitch; block += bytes) {
       const int64_t in_rows = row * pitch + block;
@@ -46,6 +50,16 @@ void for_each_piece(const Tensor& tensor, auto move) {
   }
 }
 
+// Calls `move(place in rows, place in panels, bytes)` for all of a tensor, on several threads.
+void for_each_piece(const Tensor& tensor, auto move) {
+  const int64_t rows = count_rows(tensor);
+  const int64_t step = rows_in(tensor, 1 << 20);
+  for_each_in_parallel(pieces(rows, step), [&](size_t index) {
+    const int64_t first = static_cast<int64_t>(index) * step;
+    move_rows(tensor, first, std::min(first + step, rows), move);
+  });
+}
+
 }  // namespace
 
 bool can_lie_in_panels(const Tensor& tensor) {
@@ -59,6 +73,15 @@ bool can_lie_in_panels(const Tensor& tensor) {
 
 int64_t bytes_in_panels(const Tensor& tensor) {
   return padded(count_rows(tensor), panel_height) * row_bytes(tensor);
+}
+
+std::vector<Tensor> cut_between_panels(const Tensor& tensor, int64_t bytes) {
+  const int64_t step = rows_in(tensor, bytes);
+  std::vector<Tensor> parts;
+  for (int64_t left = count_rows(tensor); left > 0; left -= step) {
+    parts.push_back(Tensor::packed(tensor.type, {std::min(left, step), tensor.columns().size}));
+  }
+  return parts;
 }
 
 void arrange_in_panels(const Tensor& tensor, const std::byte* rows, std::byte* panels) {

@@ -15,6 +15,8 @@ constexpr int panel_height = 16;
 bool can_lie_in_panels(const Tensor& tensor);
 // What it then takes: the last panel is whole.
 int64_t bytes_in_panels(const Tensor& tensor);
+// Its consecutive parts of at most so many bytes, or of one panel. Each can be arranged by itself.
+std::vector<Tensor> cut_between_panels(const Tensor& tensor, int64_t bytes);
 
 // Between `tensor.bytes()` of rows and `bytes_in_panels(tensor)` of panels, which do not overlap.
 void arrange_in_panels(const Tensor& tensor, const std::byte* rows, std::byte* panels);

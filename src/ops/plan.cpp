@@ -1,12 +1,11 @@
 #include "ops/plan.hpp"
 
 #include <cstring>
-#include <future>
 
 #include <malloc.h>
 
-#include "backend/common/host_machine.hpp"
 #include "base/overloaded.hpp"
+#include "ops/in_parallel.hpp"
 
 namespace plait::ops {
 namespace {
@@ -26,18 +25,6 @@ std::shared_ptr<core::Variants> build(Device& device, const compiler::OperationS
   std::erase_if(compiled, [](const auto& entry) { return entry.second.expired(); });
   compiled[key] = code;
   return code;
-}
-
-void for_each_in_parallel(size_t count, const std::function<void(size_t)>& visit) {
-  std::atomic<size_t> next = 0;
-  const auto work = [&] {
-    for (size_t index = next++; index < count; index = next++) visit(index);
-  };
-  std::vector<std::future<void>> helpers;
-  const size_t threads = std::min<size_t>(count, backend::HostMachine::get().usable_cores);
-  while (helpers.size() + 1 < threads) helpers.push_back(std::async(work));
-  work();
-  for (std::future<void>& helper : helpers) helper.get();
 }
 
 void set_scalar(core::Kernel& kernel, size_t index, Type type, Scalar scalar) {

@@ -78,6 +78,20 @@ TEST_P(Buffers, RepackedWeightsLookUnchangedToGgml) {
   EXPECT_LT(error_of(results, expected_results), rounded);
 }
 
+TEST_P(Buffers, LargeWeightsAreRepackedInParts) {
+  const auto story = [](ggml_backend_t backend) {
+    Scene scene(backend);
+    ggml_tensor* weights = scene.leaf(GGML_TYPE_Q8_0, {1024, 8005});
+    scene.allocate({ggml_mul_mat(scene, weights, scene.leaf({1024, 1}))});
+    const std::vector<float> results = scene.compute();
+    return std::pair(bytes_of(weights), results);
+  };
+  const auto [bytes, results] = story(plait.get());
+  const auto [expected_bytes, expected_results] = story(reference.get());
+  EXPECT_TRUE(bytes == expected_bytes);
+  EXPECT_LT(error_of(results, expected_results), rounded);
+}
+
 TEST_P(Buffers, AResultMayTakeThePlaceOfRepackedWeights) {
   const ggml_backend_buffer_ptr buffer = allocate(1 << 14);
   auto* base = static_cast<char*>(ggml_backend_buffer_get_base(buffer.get()));

@@ -157,11 +157,25 @@ void Buffer::store_in_panels(const abi::Tensor& tensor, const ops::Tensor& layou
   if (device_.hardware().info().shares_host_memory) {
     arrange_in_panels(layout, rows, device_.queue().map_address(*memory_) + (tensor.data - base_));
   } else {
-    const auto panels = uninitialized(bytes);
-    arrange_in_panels(layout, rows, panels.get());
-    upload(tensor.data, {panels.get(), bytes});
+    upload_in_panels(tensor.data, layout, rows);
   }
   weights_[tensor.data] = {layout, true};
+}
+
+// Through one pinned block, which the device's pool keeps, since fresh pages cost more than the
+// work.
+void Buffer::upload_in_panels(const std::byte* start, const ops::Tensor& layout,
+                              const std::byte* rows) {
+  constexpr int64_t part_bytes = 8 << 20;
+  const std::vector<ops::Tensor> parts = cut_between_panels(layout, part_bytes);
+  const std::unique_ptr<Memory> block = device_.hardware().allocate(
+      std::max(part_bytes, bytes_in_panels(parts.front())), MemoryKind::Host);
+  for (const ops::Tensor& part : parts) {
+    arrange_in_panels(part, rows, block->host_address());
+    upload(start, {block->host_address(), static_cast<size_t>(bytes_in_panels(part))});
+    rows += part.bytes();
+    start += part.bytes();
+  }
 }
 
 void Buffer::load_from_panels(const std::byte* start, const ops::Tensor& layout, std::byte* rows) {

@@ -42,6 +42,7 @@ class Buffer {
   Weights* find(const abi::Tensor& tensor);
   void release_panels(const std::byte* start, size_t size);
   void store_in_panels(const abi::Tensor& tensor, const ops::Tensor& layout, const std::byte* rows);
+  void upload_in_panels(const std::byte* start, const ops::Tensor& layout, const std::byte* rows);
   void load_from_panels(const std::byte* start, const ops::Tensor& layout, std::byte* rows);
 
   core::Region region(const std::byte* start) const;
