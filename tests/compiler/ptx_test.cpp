@@ -165,6 +165,13 @@ TEST(Ptx, ThreadsThatLeaveALoopInDifferentTurnsVoteAfterIt) {
   }
 }
 
+TEST(Ptx, ALongLoopNeedNotAskWhoIsActive) {
+  std::string source =
+      "kernel void k(global int* p, int n) { int i = get_local_id(0); while (n--) { if (p[i]) {";
+  for (int step = 0; step < 40; ++step) source += "if (p[++i]) p[2 * i] = 1;";
+  EXPECT_THAT(ptx(source + "} i = sub_group_shuffle_xor(i, 1); } }"), Not(HasSubstr("activemask")));
+}
+
 TEST(Ptx, InlinePtx) {
   const auto module = build(R"(kernel void k(global float* p, long n) {
     ushort h; uint lane; double d;

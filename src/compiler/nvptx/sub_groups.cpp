@@ -1,7 +1,6 @@
 #include "compiler/nvptx/sub_groups.hpp"
 
 #include <llvm/ADT/ScopeExit.h>
-#include <llvm/Analysis/CFG.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
@@ -16,6 +15,15 @@ using namespace llvm;
 
 Value* vote(IRBuilderBase& builder, Value* members, Value* condition) {
   return builder.CreateIntrinsic(Intrinsic::nvvm_vote_ballot_sync, {members, condition});
+}
+
+// LLVM's own search gives up after a few dozen blocks.
+bool leads_around(BasicBlock* from, const BasicBlock* avoided, BasicBlock* to) {
+  SmallSetVector<BasicBlock*, 16> reached(from_range, successors(from));
+  for (size_t index = 0; index < reached.size(); ++index) {
+    if (reached[index] != avoided) reached.insert_range(successors(reached[index]));
+  }
+  return reached.contains(to);
 }
 
 // The threads of a warp that run each block. The hardware does not promise to join threads that
@@ -97,15 +105,12 @@ class Members {
   BasicBlock* block_with_same_members(BasicBlock* block) const {
     const Loop* loop = loops_.getLoopFor(block);
     if (loops_.isLoopHeader(block) || !dominators_.isReachableFromEntry(block)) return nullptr;
-    SmallPtrSet<BasicBlock*, 1> avoided{block};
     for (auto* node = dominators_.getNode(block)->getIDom(); node != nullptr;
          node = node->getIDom()) {
       BasicBlock* earlier = node->getBlock();
       if (!post_dominators_.dominates(block, earlier)) return nullptr;
       if (loops_.getLoopFor(earlier) != loop) continue;
-      SmallVector<BasicBlock*> next(successors(earlier));
-      const bool may_skip =
-          loop != nullptr && isPotentiallyReachableFromMany(next, loop->getHeader(), &avoided);
+      const bool may_skip = loop != nullptr && leads_around(earlier, block, loop->getHeader());
       return may_skip ? nullptr : earlier;
     }
     return nullptr;
