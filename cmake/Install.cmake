@@ -21,7 +21,7 @@ configure_file(${CMAKE_CURRENT_LIST_DIR}/plait-ggml.pc.in to_install/plait-ggml.
 write_basic_package_version_file(to_install/plait-config-version.cmake
   COMPATIBILITY SameMinorVersion)
 
-install(TARGETS plait-opencl plait-preload LIBRARY DESTINATION lib)
+install(TARGETS plait-opencl plait-opencl-entry plait-preload LIBRARY DESTINATION lib)
 install(TARGETS plait-ggml EXPORT plait LIBRARY DESTINATION lib)
 install(TARGETS plait_opencl_api EXPORT plait)
 install(DIRECTORY include/ DESTINATION include)

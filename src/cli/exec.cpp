@@ -18,11 +18,10 @@ std::string find_library(std::string_view name) {
 }
 
 void choose_opencl_driver() {
-  const std::string driver = find_library("libplait-opencl.so");
   // ocl-icd loads the one library that the first names. The Khronos loader finds no folder of other
   // drivers there, and loads the second.
-  setenv("OCL_ICD_VENDORS", driver.c_str(), 1);
-  setenv("OCL_ICD_FILENAMES", driver.c_str(), 1);
+  setenv("OCL_ICD_VENDORS", find_library("libplait-opencl.so").c_str(), 1);
+  setenv("OCL_ICD_FILENAMES", find_library("libplait-opencl-entry.so").c_str(), 1);
 }
 
 void choose_ggml_back_end() {

@@ -1,5 +1,6 @@
 #include <cstdlib>
 
+#include <dlfcn.h>
 #include <gmock/gmock.h>
 #include <sys/wait.h>
 
@@ -163,6 +164,24 @@ TEST_F(Tool, ExecRunsAnOpenClProgramOnPlait) {
   ASSERT_EQ(run("PLAIT_LOG=3 OCL_ICD_VENDORS=/nowhere plait exec -- example_saxpy"), 0) << err;
   EXPECT_THAT(out, HasSubstr("is correct"));
   EXPECT_THAT(err, HasSubstr("plait: saxpy"));
+}
+
+TEST_F(Tool, ExecShowsEachLoaderThePlatformOnce) {
+  // What a loader finds under `name` in the library that `variable` names.
+  const auto find = [&](const std::string& variable, const char* name) -> void* {
+    EXPECT_EQ(run("plait exec -- printenv " + variable), 0);
+    void* library = dlopen(out.substr(0, out.find('\n')).c_str(), RTLD_LAZY);
+    if (library == nullptr) return nullptr;
+    const auto ask =
+        reinterpret_cast<void* (*)(const char*)>(dlsym(library, "clGetExtensionFunctionAddress"));
+    return ask(name) != nullptr ? ask(name) : dlsym(library, name);
+  };
+  void* list_platforms = find("OCL_ICD_VENDORS", "clIcdGetPlatformIDsKHR");
+  EXPECT_NE(list_platforms, nullptr);
+  EXPECT_EQ(find("OCL_ICD_FILENAMES", "clIcdGetPlatformIDsKHR"), list_platforms);
+  // ocl-icd reads both variables since 2.3.5, and takes each library that has this function.
+  EXPECT_NE(find("OCL_ICD_VENDORS", "clGetPlatformInfo"), nullptr);
+  EXPECT_EQ(find("OCL_ICD_FILENAMES", "clGetPlatformInfo"), nullptr);
 }
 
 TEST_F(Tool, ExecPassesOnArgumentsAndStatus) {

@@ -9,8 +9,9 @@ cl_platform_id platform() {
   static const cl_platform_id found = [] {
     const auto prefix = std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
     const std::string driver = prefix / "lib/libplait-opencl.so";
-    setenv("OCL_ICD_VENDORS", driver.c_str(), 1);    // For ocl-icd.
-    setenv("OCL_ICD_FILENAMES", driver.c_str(), 1);  // For the Khronos loader.
+    const std::string entry = prefix / "lib/libplait-opencl-entry.so";
+    setenv("OCL_ICD_VENDORS", driver.c_str(), 1);   // For ocl-icd.
+    setenv("OCL_ICD_FILENAMES", entry.c_str(), 1);  // For the Khronos loader.
     cl_platform_id first = nullptr;
     if (clGetPlatformIDs(1, &first, nullptr) != CL_SUCCESS) {
       throw std::runtime_error("The loader finds no platform in " + driver + ".\n");

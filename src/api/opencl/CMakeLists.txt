@@ -19,3 +19,7 @@ set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(plait-opencl PROPERTIES LINK_DEPENDS ${exports})
 target_link_options(plait-opencl PRIVATE LINKER:--version-script=${exports} LINKER:-z,defs
   LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
+
+add_library(plait-opencl-entry MODULE khronos_entry.cpp)
+target_link_libraries(plait-opencl-entry PRIVATE ${CMAKE_DL_LIBS})
+add_dependencies(plait-opencl plait-opencl-entry)
