@@ -87,6 +87,18 @@ TEST(Ptx, PrivateArraysInLongLoopsBecomeRegisters) {
               Not(HasSubstr(".local")));
 }
 
+TEST(Ptx, OnlyAHugeKernelKeepsCalls) {
+  const auto tree = [](int depth) {
+    std::string source = "float f0(float x) { return x * x + 1 / x; }";
+    for (int level = 1; level <= depth; ++level) {
+      source += fmt::format("float f{0}(float x) {{ return f{1}(f{1}(x)); }}", level, level - 1);
+    }
+    return ptx(source + fmt::format("kernel void k(global float* p) {{ *p = f{}(*p); }}", depth));
+  };
+  EXPECT_THAT(tree(6), Not(HasSubstr(".func")));
+  EXPECT_THAT(tree(16), AllOf(HasSubstr(".func"), HasSubstr("div.full"), HasSubstr("fma.rn")));
+}
+
 TEST(Ptx, SmallLoopsAreUnrolledUnlessTheSourceForbids) {
   const auto summing = [](const std::string& pragma, const std::string& count = "4096") {
     return ptx("kernel void k(global float* p, int n) { float sum = 0;\n" + pragma +

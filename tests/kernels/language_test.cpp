@@ -80,6 +80,54 @@ TEST_P(LanguageTest, KernelsCallKernelsAndInlineFunctions) {
   EXPECT_THAT(out, ElementsAre(1202, 1204));
 }
 
+// Inlined, the leaf would be there 65,536 times for each call of the root.
+TEST_P(LanguageTest, DeepTreesOfCallsCompile) {
+  const std::string source = R"(
+    constant uint table[4] = {3, 5, 7, 11};
+    #define FUNCTION(name) uint2 name(uint2 v, uint* state, local uint* shared, global uint* calls)
+    FUNCTION(f0) {
+      ++*calls;
+      state[v.x % 4] += table[v.y % 4] + *shared;
+      return (uint2)(v.y + state[v.y % 4], v.x * 3 + (uint)((v.y % 64) * 0.5f + 1));
+    }
+    #define LEVEL(name, f) FUNCTION(name) {             \
+      v = f(f(v, state, shared, calls), state, shared, calls); \
+      return f(f(v, state, shared, calls), state, shared, calls); }
+    LEVEL(f1, f0) LEVEL(f2, f1) LEVEL(f3, f2) LEVEL(f4, f3)
+    LEVEL(f5, f4) LEVEL(f6, f5) LEVEL(f7, f6) LEVEL(f8, f7)
+    uint2 root(uint2 v, local uint* shared, global uint* calls) {
+      uint state[4] = {0};
+      shared[get_local_id(0)] = v.x;
+      barrier(CLK_LOCAL_MEM_FENCE);
+      if (v.x % 3 != 0) v = f8(v, state, shared + (get_local_id(0) ^ 1), calls + get_global_id(0));
+      barrier(CLK_LOCAL_MEM_FENCE);
+      return v;
+    }
+    kernel void k(global uint* out, global uint* calls) {
+      local uint shared[20];
+      const uint i = get_global_id(0);
+      out[i] = root((uint2)(i, 1), shared, calls).x + sub_group_any(i > 99);
+    })";
+  constexpr uint32_t items = 40;
+  constexpr uint32_t leaves = 1 << 16;
+  std::vector<uint32_t> out(items);
+  std::vector<uint32_t> calls(items);
+  KernelRunner(device(), source).run("k", make_line(items, 20), {out, calls});
+  for (uint32_t item = 0; item < items; ++item) {
+    constexpr std::array<uint32_t, 4> table{3, 5, 7, 11};
+    std::array<uint32_t, 4> state{};
+    uint32_t x = item;
+    uint32_t y = 1;
+    const uint32_t count = item % 3 != 0 ? leaves : 0;
+    for (uint32_t leaf = 0; leaf < count; ++leaf) {
+      state[x % 4] += table[y % 4] + (item ^ 1);
+      std::tie(x, y) = std::pair(y + state[y % 4], x * 3 + y % 64 / 2 + 1);
+    }
+    EXPECT_EQ(calls[item], count) << item;
+    EXPECT_EQ(out[item], x) << item;
+  }
+}
+
 TEST_P(LanguageTest, DividingByZeroHarmsNothingAroundIt) {
   KernelRunner runner(device(), R"(
     kernel void k(global int* out, int divisor) {

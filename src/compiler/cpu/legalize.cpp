@@ -173,7 +173,9 @@ void legalize(Function& kernel) {
     if (auto* load = dyn_cast<LoadInst>(&instruction)) relax(*load);
     if (auto* store = dyn_cast<StoreInst>(&instruction)) relax(*store);
     if (isa<UnreachableInst>(instruction)) {
-      ReplaceInstWithInst(&instruction, ReturnInst::Create(kernel.getContext()));
+      Type* type = kernel.getReturnType();
+      Value* result = type->isVoidTy() ? nullptr : Constant::getNullValue(type);
+      ReplaceInstWithInst(&instruction, ReturnInst::Create(kernel.getContext(), result));
     } else if (is_hint(instruction)) {
       instruction.eraseFromParent();
     }

@@ -9,6 +9,7 @@
 #include "compiler/ir/machine_code.hpp"
 #include "compiler/ir/pass_runner.hpp"
 #include "compiler/passes/addresses.hpp"
+#include "compiler/passes/keep_calls.hpp"
 #include "compiler/passes/kernel_ir.hpp"
 #include "compiler/passes/lower_kernel.hpp"
 
@@ -92,7 +93,7 @@ CompiledKernel compile_kernel(Context& context, const Module& module, size_t ker
 
   steps.run("struct-arguments", [&] { copy_struct_arguments(*function); });
   steps.run_llvm("optimize-item", is_by_hand ? optimize_by_hand : optimize_one_item);
-  steps.run("legalize", [&] { legalize(*function); });
+  steps.run("legalize", [&] { for_each_body(*function, legalize); });
   layout.item_cost = bound_instructions(*function).value_or(0);
   layout.has_barrier = has_barrier(*function);
   layout.tiles = plan.tiles = tile_kind(*function, facts);
@@ -143,7 +144,8 @@ CompiledKernel compile_kernel(Context& context, const Module& module, size_t ker
   });
   steps.run_llvm("optimize-tiles", optimize_tile_loop);
   steps.run("lone-stores", [&] { unmask_lone_stores(*ir->getFunction(entry_name)); });
-  steps.run("break-runs", [&] { break_runs_of_loads(*ir->getFunction(entry_name)); });
+  steps.run("break-runs",
+            [&] { for_each_body(*ir->getFunction(entry_name), break_runs_of_loads); });
 
   layout.axes = axes;
   layout.bytes_per_slot = memory.bytes_per_slot();

@@ -7,6 +7,7 @@
 #include "compiler/cpu/vectorizer/branching.hpp"
 #include "compiler/cpu/vectorizer/wide_types.hpp"
 #include "compiler/ir/intrinsics.hpp"
+#include "compiler/passes/keep_calls.hpp"
 #include "compiler/passes/kernel_ir.hpp"
 
 namespace plait::compiler::cpu {
@@ -324,7 +325,8 @@ class TileLoop {
       InlineFunction(*call, unused, false, nullptr, /*InsertLifetime=*/false);
     }
     for (Function& function : make_early_inc_range(*entry_.getParent())) {
-      if (&function != &entry_ && !function.isDeclaration()) function.eraseFromParent();
+      if (&function != &entry_ && !function.isDeclaration() && !is_kept(function))
+        function.eraseFromParent();
     }
     for (CallInst* call : instructions_of<CallInst>(entry_)) {
       if (const auto asked = as_query(*call)) {

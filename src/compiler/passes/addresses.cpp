@@ -1,6 +1,7 @@
 #include "compiler/passes/addresses.hpp"
 
 #include "compiler/ir/intrinsics.hpp"
+#include "compiler/passes/keep_calls.hpp"
 #include "compiler/passes/kernel_ir.hpp"
 
 namespace plait::compiler {
@@ -60,7 +61,7 @@ bool imports_pointers(const llvm::Function& kernel) {
   llvm::SmallVector<const llvm::Value*> copies;
   llvm::SmallVector<const llvm::Value*> sources;
   for (const llvm::Instruction& instruction : llvm::instructions(kernel)) {
-    if (has_literal_address(instruction)) return true;
+    if (has_literal_address(instruction) || is_kept_call(instruction)) return true;
     if (const llvm::Value* destination = destination_of_bytes(instruction)) {
       llvm::getUnderlyingObjects(destination, copies);
     }

@@ -13,6 +13,7 @@
 #include "compiler/passes/extract_kernel.hpp"
 #include "compiler/passes/generic_pointers.hpp"
 #include "compiler/passes/hoist_checks.hpp"
+#include "compiler/passes/keep_calls.hpp"
 #include "compiler/passes/kernel_ir.hpp"
 #include "compiler/passes/lower_images.hpp"
 #include "compiler/passes/lower_printf.hpp"
@@ -91,12 +92,13 @@ void drop_needless_unrolling(llvm::Function& kernel, const TargetTraits& traits)
   }
 }
 
-void inline_all(PassRunner& steps, llvm::Function& kernel, const TargetTraits& traits) {
+void inline_all(PassRunner& steps, llvm::Function& kernel, const KernelInfo& info,
+                const TargetTraits& traits) {
   steps.run("link-builtins", [&] { link_builtins(*kernel.getParent(), traits); });
   steps.run("prepare-inlining", [&] { prepare_inlining(kernel); });
-  steps.run_llvm("inline",
-                 "globaldce,function(sroa,instsimplify,simplifycfg),always-inline,globaldce,"
-                 "function(sroa,early-cse,simplifycfg)");
+  steps.run_llvm("simplify", "globaldce,function(sroa,instsimplify,simplifycfg)");
+  steps.run("keep-calls", [&] { keep_calls(kernel, info); });
+  steps.run_llvm("inline", "always-inline,globaldce,function(sroa,early-cse,simplifycfg)");
 }
 
 void improve_shader_loops(PassRunner& steps, llvm::Function& kernel, const TargetTraits& traits) {
@@ -126,10 +128,10 @@ LoweredKernel lower_kernel(Context& context, const Module& module, size_t kernel
   steps.run("extract", [&] { function = &extract_kernel(*ir, info); });
   variables.keep_strings(strings, info);
   steps.run("total-division", [&] { make_division_total(*ir); });
-  inline_all(steps, *function, traits);
+  inline_all(steps, *function, info, traits);
   if (std::ranges::any_of(info.parameters, &Parameter::is_fixed)) {
     steps.run("images", [&] { lower_images(*function, info, facts); });
-    inline_all(steps, *function, traits);
+    inline_all(steps, *function, info, traits);
   }
   steps.run("printf", [&] { lower_printf(*function, strings); });
   steps.run("collectives", [&] { give_collectives_memory(*ir, info); });
@@ -137,7 +139,7 @@ LoweredKernel lower_kernel(Context& context, const Module& module, size_t kernel
   if (has_generic_pointers(*function)) {
     steps.run_llvm("resolve-generic", "function(resolve-generic,instsimplify,sroa)");
   }
-  steps.run("null-pointers", [&] { unify_null_pointers(*function); });
+  steps.run("null-pointers", [&] { for_each_body(*function, unify_null_pointers); });
   steps.run("events", [&] { lower_events(*function); });
   steps.run("sub-group-size",
             [&] { settle_sub_group_size(*function, traits.sub_group_size(info)); });
@@ -146,7 +148,9 @@ LoweredKernel lower_kernel(Context& context, const Module& module, size_t kernel
   if (allows_reassociation(*function)) {
     steps.run_llvm("reassociate", "function(instcombine<no-verify-fixpoint>)");
   }
-  steps.run("settle-floats", [&] { settle_floating_point(*function, traits); });
+  steps.run("settle-floats", [&] {
+    for_each_body(*function, [&](llvm::Function& body) { settle_floating_point(body, traits); });
+  });
 
   // Variants part here. No later step may change a result.
   steps.run("facts", [&] { apply_facts(*function, info, facts); });

@@ -4,8 +4,10 @@
 
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/Analysis/CFG.h>
+#include <llvm/IR/InstIterator.h>
 
 #include "compiler/ir/loop_analyses.hpp"
+#include "compiler/passes/keep_calls.hpp"
 
 namespace plait::compiler::cpu {
 
@@ -59,6 +61,7 @@ std::optional<uint64_t> bound_instructions(Function& function) {
   const LoopInfo& loops = analyses.loops;
   ReversePostOrderTraversal<Function*> order(&function);
   if (containsIrreducibleCFG<BasicBlock*>(order, loops)) return std::nullopt;
+  if (any_of(instructions(function), is_kept_call)) return std::nullopt;
 
   constexpr uint64_t as_good_as_unbounded = uint64_t{1} << 30;
   uint64_t total = 0;
