@@ -4,8 +4,10 @@
 #include <cstdlib>
 #include <memory>
 #include <thread>
+#include <utility>
 
 #include <pthread.h>
+#include <unistd.h>
 
 #include "base/log.hpp"
 
@@ -49,6 +51,7 @@ void ServiceThread::post(Task task) {
 
 void ServiceThread::post_at(Clock::time_point due, Task task) {
   watch_process();
+  watch_main_thread();
   const std::scoped_lock lock(mutex_);
   if (!started_) {
     std::thread(&ServiceThread::serve, this).detach();
@@ -94,8 +97,7 @@ void ServiceThread::run(Task task, std::unique_lock<std::mutex>& lock) {
 
 void ServiceThread::close() {
   std::unique_lock lock(mutex_);
-  closed_ = true;
-  changed_.wait_for(lock, exit_grace, [&] { return !busy_; });
+  if (!std::exchange(closed_, true)) changed_.wait_for(lock, exit_grace, [&] { return !busy_; });
   changed_.wait(lock, [&] { return !busy_ || abandonable_; });
 }
 
@@ -106,6 +108,21 @@ void ServiceThread::watch_process() {
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
     std::atexit(before_exit);
   });
+}
+
+// A driver's compiler may register exit handlers at any time, and the latest run first. Only the
+// destructors of the exiting thread's own variables come before them all.
+void ServiceThread::watch_main_thread() {
+  struct Watcher {
+    ~Watcher() {
+      if (gettid() == getpid()) compiler().close();
+    }
+  };
+  thread_local const Watcher watcher;
+}
+
+void ServiceThread::renew_exit_handler() {
+  std::atexit(before_exit);
 }
 
 void ServiceThread::before_exit() {

@@ -28,11 +28,14 @@ class ServiceThread {
 
   // For the running task: it uses nothing that exit tears down, so exit need not see it through.
   void let_exit_abandon_task();
+  // Has exit wait for tasks before it runs any handler that has been registered so far.
+  static void renew_exit_handler();
 
  private:
   explicit ServiceThread(const char* name) : name_(name) {}
 
   static void watch_process();
+  static void watch_main_thread();
   static void before_fork();
   static void after_fork_in_parent();
   static void after_fork_in_child();

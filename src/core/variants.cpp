@@ -270,7 +270,11 @@ void Variants::compile_in_background(const LaunchFacts& facts) {
     const std::shared_ptr<Variants> self = weak.lock();
     if (!self) return;
     // A GPU's driver is torn down at exit, whoever is inside it.
-    if (self->device_.info().kind == DeviceKind::Cpu) thread.let_exit_abandon_task();
+    if (self->device_.info().kind == DeviceKind::Cpu) {
+      thread.let_exit_abandon_task();
+    } else {
+      ServiceThread::renew_exit_handler();
+    }
     self->add_variant(facts);
     self->remember(facts);
     const std::scoped_lock lock(self->mutex_);

@@ -74,5 +74,21 @@ TEST_F(LifetimeTest, AForkedChildCanStillHaveItsCallbacksRun) {
   EXPECT_EXIT(in_child(), testing::ExitedWithCode(0), "");
 }
 
+TEST_F(LifetimeTest, ExitWaitsForACompileBeforeItRunsTheHandlersOfThatCompile) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto exit_while_compiling = [] {
+    static std::atomic<bool> compiling = false;
+    core::ServiceThread::compiler().post([] {
+      std::atexit([] { std::_Exit(compiling ? 1 : 0); });
+      compiling = true;
+      std::this_thread::sleep_for(std::chrono::milliseconds(300));
+      compiling = false;
+    });
+    eventually([] { return compiling.load(); });
+    std::exit(2);
+  };
+  EXPECT_EXIT(exit_while_compiling(), testing::ExitedWithCode(0), "");
+}
+
 }  // namespace
 }  // namespace plait::test
