@@ -75,11 +75,19 @@ struct KernelInfo {
   uint64_t static_local_bytes = 0;
   std::optional<Size3> required_local_size;
   uint32_t required_sub_group_size = 0;  // Zero if the device chooses.
-  bool allows_uneven_groups = false;     // The local size need not divide the global size.
+  bool uses_intel_shuffles = false;
+  bool allows_uneven_groups = false;  // The local size need not divide the global size.
   // False if it provably follows no pointer but its parameters, and never learns their values.
   bool uses_addresses = false;
   std::string attributes;  // As CL_KERNEL_ATTRIBUTES spells them.
   std::optional<ShaderInterface> shader;
+
+  unsigned sub_group_size(bool on_gpu) const {
+    if (required_sub_group_size != 0) return required_sub_group_size;
+    if (!on_gpu) return cpu_sub_group_size;
+    // CLBlast takes a GPU with these shuffles for one of Intel's, whose sub-groups it counts as 8.
+    return uses_intel_shuffles ? 8 : gpu_sub_group_size;
+  }
 };
 
 enum class ModuleStage { Object, Library, Executable };

@@ -101,5 +101,17 @@ TEST_P(CollectiveTest, IntelsShufflesAndBlocks) {
   }
 }
 
+TEST_P(CollectiveTest, IntelsShufflesTakeHalvesAndOnAGpuImplyEightLanes) {
+  KernelRunner runner = build(R"(
+    #pragma OPENCL EXTENSION cl_khr_fp16 : enable
+    kernel void k(global int* out) {
+      out[get_global_id(0)] = intel_sub_group_shuffle((half4)get_global_id(0), 3).w;
+    })");
+  std::vector<int> out(64);
+  runner.run("k", make_line(64, 64), {out});
+  const int size = device().info().kind == DeviceKind::Cpu ? 16 : 8;
+  for (int at = 0; at < 64; ++at) ASSERT_EQ(out[at], at / size * size + 3);
+}
+
 }  // namespace
 }  // namespace plait::test

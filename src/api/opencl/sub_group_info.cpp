@@ -6,8 +6,7 @@ namespace plait::opencl {
 namespace {
 
 uint64_t sub_group_size(const core::Variants& code) {
-  if (const uint32_t required = code.kernel().required_sub_group_size) return required;
-  return code.device().info().kind == DeviceKind::Cpu ? cpu_sub_group_size : gpu_sub_group_size;
+  return code.kernel().sub_group_size(code.device().info().kind != DeviceKind::Cpu);
 }
 
 // From one to `most` sizes.

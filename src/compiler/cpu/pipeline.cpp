@@ -76,7 +76,7 @@ CompiledKernel compile_kernel(Context& context, const Module& module, size_t ker
   PlanningFacts plan{.target = target,
                      .settings = {.unit = target.vector_unit(), .small = facts.small},
                      .uneven_groups = facts.uneven_groups,
-                     .sub_group_size = TargetTraits().sub_group_size(info)};
+                     .sub_group_size = info.sub_group_size(false)};
   AxisOrder& axes = plan.settings.axes;
 
   auto [ir, function] =

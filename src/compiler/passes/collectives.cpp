@@ -3,7 +3,6 @@
 #include "compiler/builtins/archive.hpp"
 #include "compiler/ir/intrinsics.hpp"
 #include "compiler/passes/kernel_ir.hpp"
-#include "compiler/passes/lower_kernel.hpp"
 
 namespace plait::compiler {
 
@@ -16,8 +15,7 @@ bool is_collective(const llvm::Function& function) {
 // A GPU needs a value for each sub-group of its largest group, and a CPU only one.
 uint64_t collective_bytes(const KernelInfo& kernel) {
   constexpr uint64_t largest_gpu_group = 1024;
-  return largest_gpu_group / TargetTraits{.is_nvptx = true}.sub_group_size(kernel) *
-         sizeof(uint64_t);
+  return largest_gpu_group / kernel.sub_group_size(true) * sizeof(uint64_t);
 }
 
 void give_collectives_memory(llvm::Module& module, const KernelInfo& kernel) {

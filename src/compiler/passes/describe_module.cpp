@@ -170,6 +170,7 @@ void describe_kernel(llvm::Function& function, const ProgramVariables& variables
       module.has_inline_ptx |= has_inline_assembly(*callee);
       prints |= is_printf(*callee);
       has_collectives |= is_collective(*callee);
+      kernel.uses_intel_shuffles |= callee->getName().contains("intel_sub_group_shuffle");
     } else if (object->getAddressSpace() == address_space::local) {
       const llvm::Align alignment = object->getPointerAlignment(layout);
       kernel.static_local_bytes = llvm::alignTo(kernel.static_local_bytes, alignment) +

@@ -142,7 +142,7 @@ LoweredKernel lower_kernel(Context& context, const Module& module, size_t kernel
   steps.run("null-pointers", [&] { for_each_body(*function, unify_null_pointers); });
   steps.run("events", [&] { lower_events(*function); });
   steps.run("sub-group-size",
-            [&] { settle_sub_group_size(*function, traits.sub_group_size(info)); });
+            [&] { settle_sub_group_size(*function, info.sub_group_size(traits.is_nvptx)); });
   steps.run("local-index", [&] { expand_local_index(*function, traits); });
   steps.run("scopes", [&] { lower_scopes(*function, traits); });
   if (allows_reassociation(*function)) {

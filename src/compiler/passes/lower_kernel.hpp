@@ -14,11 +14,6 @@ namespace plait::compiler {
 struct TargetTraits {
   bool is_nvptx = false;
   bool has_fma = true;
-
-  unsigned sub_group_size() const { return is_nvptx ? gpu_sub_group_size : cpu_sub_group_size; }
-  unsigned sub_group_size(const KernelInfo& kernel) const {
-    return kernel.required_sub_group_size != 0 ? kernel.required_sub_group_size : sub_group_size();
-  }
 };
 
 struct LoweredKernel {

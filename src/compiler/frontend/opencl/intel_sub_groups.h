@@ -27,8 +27,9 @@
 __VECTOR_SHUFFLES(float)
 __VECTOR_SHUFFLES(int)
 __VECTOR_SHUFFLES(uint)
-__SHUFFLES(half)
-__SHUFFLES(double)
+// The extension has no vectors of these two, but CLBlast shuffles them.
+__VECTOR_SHUFFLES(half)
+__VECTOR_SHUFFLES(double)
 __SHUFFLES(long)
 __SHUFFLES(ulong)
 __BLOCKS()
