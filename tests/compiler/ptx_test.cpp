@@ -36,6 +36,17 @@ TEST(Ptx, TheEntryFollowsTheLaunchAbi) {
             HasSubstr("bar.sync")));
 }
 
+TEST(Ptx, NoStoreCutsARegisterThatMayHoldAFloat) {
+  const std::string text = ptx(R"(
+    #pragma OPENCL EXTENSION cl_khr_fp16 : enable
+    kernel void k(global int* i, global short* s, global char* c, double d, float f, float h) {
+      *i = as_long(d * d); *s = as_int(f * f); *c = as_short((half)h * (half)h);
+    })");
+  EXPECT_THAT(
+      text, AllOf(ContainsRegex("st.global.b32.*%bits0;"), ContainsRegex("st.global.b16.*%bits0;"),
+                  ContainsRegex("st.global.b8.*%bits0;")));
+}
+
 TEST(Ptx, TargetsAreKnownGenerations) {
   EXPECT_THAT(ptx(copy, {}, "", {75}), HasSubstr(".target sm_75"));
   EXPECT_THAT(ptx(copy, {}, "", {120}), HasSubstr(".target sm_120"));

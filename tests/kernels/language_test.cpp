@@ -167,6 +167,18 @@ TEST_P(LanguageTest, TypesMayBePunned) {
   EXPECT_THAT(out, ElementsAre(2, 2));
 }
 
+TEST_P(LanguageTest, TheLowBitsOfAFloatingPointResultAreStoredAsTheyAre) {
+  std::vector<int32_t> word(1);
+  std::vector<int16_t> half_word(1);
+  KernelRunner(device(), R"(
+    kernel void k(global int* word, global short* half_word, double d, float f) {
+      *word = as_long(d + d); *half_word = as_int(f + f);
+    })")
+      .run("k", make_line(1), {word, half_word, 1 + 0x5p-52, 1 + 0x7p-23F});
+  EXPECT_EQ(word[0], 5);
+  EXPECT_EQ(half_word[0], 7);
+}
+
 TEST_P(LanguageTest, ContractionFollowsThePragma) {
   std::vector<float> values{1 + 0x1p-12F, 1 + 0x1p-11F};
   KernelRunner(device(), R"(

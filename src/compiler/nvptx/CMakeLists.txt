@@ -1,2 +1,2 @@
-target_sources(plait_compiler PRIVATE entry.cpp local_null.cpp merging.cpp partings.cpp ptx.cpp
-  sub_groups.cpp tune.cpp)
+target_sources(plait_compiler PRIVATE entry.cpp local_null.cpp merging.cpp narrow_stores.cpp
+  partings.cpp ptx.cpp sub_groups.cpp tune.cpp)

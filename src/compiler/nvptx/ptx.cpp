@@ -6,6 +6,7 @@
 #include "compiler/nvptx/entry.hpp"
 #include "compiler/nvptx/local_null.hpp"
 #include "compiler/nvptx/merging.hpp"
+#include "compiler/nvptx/narrow_stores.hpp"
 #include "compiler/nvptx/sub_groups.hpp"
 #include "compiler/nvptx/tune.hpp"
 #include "compiler/passes/lower_kernel.hpp"
@@ -99,9 +100,9 @@ Ptx generate_ptx(const Module& module, size_t kernel, const LaunchFacts& facts,
   for (llvm::GlobalVariable& variable : ir->globals()) {
     if (variable.hasInitializer()) variable.setLinkage(llvm::GlobalValue::InternalLinkage);
   }
-  std::string ptx = emit_machine_code(*ir, *machine, llvm::CodeGenFileType::AssemblyFile);
+  const std::string ptx = emit_machine_code(*ir, *machine, llvm::CodeGenFileType::AssemblyFile);
   context.throw_errors(module.has_inline_ptx ? ErrorKind::BuildFailed : ErrorKind::Internal);
-  return {std::move(ptx), merges_groups};
+  return {mend_narrow_stores(ptx), merges_groups};
 }
 
 std::string list_ir(const Module& module, size_t kernel, const LaunchFacts& facts,
