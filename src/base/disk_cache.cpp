@@ -25,18 +25,6 @@ namespace fs = std::filesystem;
 // of the limit, so a store looks at only a part of the cache.
 constexpr uint64_t shard_count = 16;
 
-// The library's ELF notes hold its build id, which changes with any change to the compiler.
-Digest digest_of_this_build() {
-  const auto* base = reinterpret_cast<const std::byte*>(&library_header);
-  const std::span segments(reinterpret_cast<const ElfW(Phdr)*>(base + library_header.e_phoff),
-                           library_header.e_phnum);
-  Digest digest;
-  for (const auto& segment : segments) {
-    if (segment.p_type == PT_NOTE) digest = digest.with({base + segment.p_vaddr, segment.p_memsz});
-  }
-  return digest;
-}
-
 fs::path default_folder() {
   if (!options().cache) return {};
   const char* cache_home = std::getenv("XDG_CACHE_HOME");
@@ -78,6 +66,18 @@ void evict_oldest(const fs::path& shard, uint64_t byte_limit) {
 }
 
 }  // namespace
+
+// The library's ELF notes hold its build id.
+Digest digest_of_this_build() {
+  const auto* base = reinterpret_cast<const std::byte*>(&library_header);
+  const std::span segments(reinterpret_cast<const ElfW(Phdr)*>(base + library_header.e_phoff),
+                           library_header.e_phnum);
+  Digest digest;
+  for (const auto& segment : segments) {
+    if (segment.p_type == PT_NOTE) digest = digest.with({base + segment.p_vaddr, segment.p_memsz});
+  }
+  return digest;
+}
 
 DiskCache::DiskCache(fs::path folder, uint64_t byte_limit)
     : folder_(std::move(folder)), byte_limit_(byte_limit) {

@@ -7,6 +7,9 @@
 
 namespace plait {
 
+// It changes with any change to the compiler.
+Digest digest_of_this_build();
+
 // A store of compiled code that many processes can share. It never fails its caller: a damaged,
 // missing or unreadable entry is a miss, and one that cannot be written is dropped.
 class DiskCache {

@@ -11,7 +11,7 @@ namespace plait::cli {
 void print_info();
 void print_options();
 
-enum class Emit { Binary, Spirv, Header, Ir, Assembly, Ptx };
+enum class Emit { Binary, Spirv, Header, Ir, Assembly, Ptx, Remarks };
 
 struct CompileRequest {
   std::filesystem::path input;
@@ -22,6 +22,7 @@ struct CompileRequest {
   std::vector<std::string> defines;
   std::vector<std::string> include_folders;
   std::vector<std::string> constants;  // ID=VALUE.
+  std::vector<std::string> targets;
   std::string kernel;
   std::string processor;
   std::vector<uint64_t> local_size;

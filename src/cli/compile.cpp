@@ -13,6 +13,7 @@
 #include "cli/spirv_header.hpp"
 #include "compiler/build.hpp"
 #include "compiler/cpu/native_kernel.hpp"
+#include "compiler/cpu/shipped_code.hpp"
 #include "compiler/nvptx/ptx.hpp"
 #include "compiler/program_binary.hpp"
 #include "compiler/shader.hpp"
@@ -119,17 +120,30 @@ std::optional<compiler::nvptx::Target> gpu_target(const CompileRequest& request)
   return compiler::nvptx::Target{.sm = *sm};
 }
 
+compiler::cpu::Target cpu_target(const std::string& name) {
+  const auto host = compiler::cpu::Target::host();
+  if (name.empty() || name == "native") return host;
+  return {.processor = name, .lanes = host.lanes};
+}
+
+std::shared_ptr<const Module> load_for_targets(const CompileRequest& request) {
+  std::vector<compiler::cpu::Target> targets;
+  std::ranges::transform(request.targets, std::back_inserter(targets), cpu_target);
+  std::shared_ptr<const Module> module = load(request);
+  return targets.empty() ? module : compiler::cpu::with_shipped_code(*module, targets);
+}
+
 std::string list(const Module& module, size_t kernel, const CompileRequest& request) {
   const LaunchFacts facts = facts_for(request);
   if (const auto gpu = gpu_target(request)) {
     if (request.emit == Emit::Ir) return compiler::nvptx::list_ir(module, kernel, facts, *gpu);
     return compiler::nvptx::generate_ptx(module, kernel, facts, *gpu).text;
   }
-  namespace cpu = compiler::cpu;
-  cpu::Target target = cpu::Target::host();
-  if (!request.processor.empty()) target = {.processor = request.processor, .lanes = target.lanes};
-  return cpu::list_kernel(module, kernel, facts, target,
-                          request.emit == Emit::Ir ? cpu::Listing::Ir : cpu::Listing::Assembly);
+  using enum compiler::cpu::Listing;
+  return compiler::cpu::list_kernel(module, kernel, facts, cpu_target(request.processor),
+                                    request.emit == Emit::Ir        ? Ir
+                                    : request.emit == Emit::Remarks ? Remarks
+                                                                    : Assembly);
 }
 
 std::string list_kernels(const Module& module, const CompileRequest& request) {
@@ -158,16 +172,21 @@ void check(const CompileRequest& request, Emit emit) {
   const auto require = [](bool condition, std::string_view rule) {
     if (!condition) fail(ErrorKind::InvalidArgument, "{}", rule);
   };
-  const bool is_listing = emit == Emit::Ir || emit == Emit::Assembly || emit == Emit::Ptx;
+  const bool is_listing = emit != Emit::Binary && emit != Emit::Spirv && emit != Emit::Header;
+  const auto is_gpu = [](const std::string& name) { return name.starts_with("sm_"); };
+  require(request.targets.empty() || emit == Emit::Binary, "--target needs --emit binary.");
+  require(std::ranges::none_of(request.targets, is_gpu),
+          "--target takes CPUs. A GPU's machine code comes from its driver.");
+  require(emit != Emit::Remarks || !is_gpu(request.processor), "Remarks are about CPUs.");
   require(
       is_listing ||
           (request.kernel.empty() && request.processor.empty() && request.local_size.empty()),
       "A program binary or SPIR-V holds every kernel for every device, so --kernel, --processor "
-      "and --local-size need --emit ir, asm or ptx.");
+      "and --local-size need --emit ir, asm, ptx or remarks.");
   require(emit == Emit::Header || request.header_namespace.empty(),
           "--namespace needs --emit header.");
   require(request.constants.empty() || (is_listing && is_shader(request.input)),
-          "--constant needs a shader, and --emit ir, asm or ptx.");
+          "--constant needs a shader, and --emit ir, asm, ptx or remarks.");
   if (!is_shader(request.input)) {
     require(is_listing || emit == Emit::Binary,
             "--emit spirv and header need a shader: GLSL (.comp, .glsl) or SPIR-V (.spv).");
@@ -188,7 +207,7 @@ fs::path output_for(const CompileRequest& request, Emit emit) {
 std::string produce(const CompileRequest& request, Emit emit) {
   switch (emit) {
     case Emit::Binary:
-      return std::string(as_text(compiler::write_program_binary(*load(request))));
+      return std::string(as_text(compiler::write_program_binary(*load_for_targets(request))));
     case Emit::Spirv: {
       const std::vector<uint32_t> spirv = load_spirv(request);
       return std::string(as_text(std::as_bytes(std::span(spirv))));

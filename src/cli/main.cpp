@@ -17,15 +17,20 @@ void add_compile(CLI::App& app, CompileRequest& request) {
   command.add_option(
       "-o,--output", request.output,
       "Where to write; - is standard output. Default: NAME.plait, FILE.spv, or - for text.");
-  static const std::map<std::string, Emit> forms{{"binary", Emit::Binary}, {"spirv", Emit::Spirv},
-                                                 {"header", Emit::Header}, {"ir", Emit::Ir},
-                                                 {"asm", Emit::Assembly},  {"ptx", Emit::Ptx}};
+  static const std::map<std::string, Emit> forms{
+      {"binary", Emit::Binary}, {"spirv", Emit::Spirv}, {"header", Emit::Header},  {"ir", Emit::Ir},
+      {"asm", Emit::Assembly},  {"ptx", Emit::Ptx},     {"remarks", Emit::Remarks}};
   command
       .add_option_function<std::string>(
           "--emit", [&](const std::string& form) { request.emit = forms.at(form); },
           "A program binary (the default for OpenCL C), SPIR-V (for shaders), SPIR-V in a C++ "
-          "header, or the code of each kernel.")
+          "header, the code of each kernel, or remarks on how a CPU runs it.")
       ->check(CLI::IsMember(forms));
+  command
+      .add_option("--target", request.targets,
+                  "Add machine code to a binary, for these CPUs: native, x86-64-v3, znver3.")
+      ->delimiter(',')
+      ->allow_extra_args(false);
   command.add_option("--namespace", request.header_namespace, "The namespace of a header's array.");
   command.add_option("-D", request.defines, "Define a macro: NAME or NAME=VALUE.")
       ->allow_extra_args(false);

@@ -11,8 +11,7 @@
 namespace plait::compiler {
 namespace {
 
-std::shared_ptr<const Module> package(llvm::Module& ir, ModuleStage stage,
-                                      std::string_view options) {
+std::shared_ptr<Module> package(llvm::Module& ir, ModuleStage stage, std::string_view options) {
   return describe_module(ir, stage, std::string(options), write_bitcode(ir));
 }
 
@@ -60,12 +59,18 @@ Built build_opencl(const SourceFile& source, std::string_view options) {
   return built;
 }
 
+bool asks_for_remarks(std::string_view options) {
+  return opencl::asks_for_remarks(options);
+}
+
 std::shared_ptr<const Module> build_initializer(const Module& program) {
   Context context;
   const std::unique_ptr<llvm::Module> ir = read_bitcode(context, program.bitcode);
   for (llvm::Function& function : *ir) function.setCallingConv(llvm::CallingConv::SPIR_FUNC);
   if (!ProgramVariables(*ir).add_initializers()) return nullptr;
-  return package(*ir, ModuleStage::Executable, "");
+  const std::shared_ptr<Module> initializer = package(*ir, ModuleStage::Executable, "");
+  initializer->shipped_code = program.shipped_code;
+  return initializer;
 }
 
 }  // namespace plait::compiler

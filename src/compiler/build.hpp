@@ -33,6 +33,9 @@ Built link(std::span<const Module* const> inputs, std::string_view options);
 // To an executable, through the disk cache.
 Built build_opencl(const SourceFile& source, std::string_view options);
 
+// Whether the options of a build or a link have -cl-plait-remarks.
+bool asks_for_remarks(std::string_view options);
+
 // For an executable with program-scope variables or constructors: one whose kernels, run once in
 // order on a buffer of zeros, give the variables their first values. Null if zeros are all they
 // need.

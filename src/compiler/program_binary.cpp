@@ -1,6 +1,7 @@
 // docs/program-binaries.md describes the layout.
 #include "compiler/program_binary.hpp"
 
+#include "base/disk_cache.hpp"
 #include "compiler/byte_stream.hpp"
 #include "compiler/passes/bitcode.hpp"
 #include "compiler/passes/describe_module.hpp"
@@ -14,6 +15,7 @@ constexpr std::array<char, 8> magic{'\x89', 'P', 'L', 'A', 'I', 'T', '\r', '\n'}
 constexpr uint32_t format_version = 1;
 constexpr Tag options_tag{'O', 'P', 'T', 'S'};
 constexpr Tag bitcode_tag{'L', 'L', 'V', 'M'};
+constexpr Tag code_tag{'c', 'o', 'd', 'e'};
 
 // A reader may skip an unknown section only if its tag begins with a lower-case letter.
 bool is_optional(const Tag& tag) {
@@ -49,6 +51,20 @@ ByteView checked_body(ByteView binary) {
   return reader.rest();
 }
 
+void transfer_code(auto& stream, auto& shipped_code) {
+  for (auto& it : stream.list(shipped_code)) stream(it.key, it.processor, it.features, it.code);
+}
+
+// Only the build that wrote it knows how that code is laid out and called.
+std::vector<ShippedCode> read_code(ByteView section) {
+  const Digest build = digest_of_this_build();
+  if (!as_text(section).starts_with(as_text(object_bytes(build)))) return {};
+  ByteReader reader(section.subspan(sizeof build));
+  std::vector<ShippedCode> shipped_code;
+  transfer_code(reader, shipped_code);
+  return shipped_code;
+}
+
 Module read_body(ByteView body) {
   ByteReader reader(body);
   uint32_t stage = 0;
@@ -65,6 +81,8 @@ Module read_body(ByteView body) {
       module.options = as_text(contents);
     } else if (tag == bitcode_tag) {
       module.bitcode = std::move(contents);
+    } else if (tag == code_tag) {
+      module.shipped_code = read_code(contents);
     } else if (!is_optional(tag)) {
       fail(ErrorKind::InvalidBinary,
            "The program binary needs its section '{}', which this release cannot read.",
@@ -80,6 +98,12 @@ Bytes write_program_binary(const Module& module) {
   ByteWriter writer;
   writer(static_cast<uint32_t>(module.stage), options_tag, module.options, bitcode_tag,
          module.bitcode);
+  if (!module.shipped_code.empty()) {
+    ByteWriter section;
+    section(digest_of_this_build());
+    transfer_code(section, module.shipped_code);
+    writer(code_tag, section.take());
+  }
   const Bytes body = writer.take();
   ByteWriter header;
   header(magic, format_version, uint64_t{body.size()}, Digest::of(body));
@@ -93,7 +117,10 @@ std::shared_ptr<const Module> read_program_binary(ByteView binary) {
   Context context;
   const std::unique_ptr<llvm::Module> ir = read_bitcode(context, stored.bitcode);
   try {
-    return describe_module(*ir, stored.stage, std::move(stored.options), std::move(stored.bitcode));
+    const std::shared_ptr<Module> module =
+        describe_module(*ir, stored.stage, std::move(stored.options), std::move(stored.bitcode));
+    module->shipped_code = std::move(stored.shipped_code);
+    return module;
   } catch (const Error& error) {
     fail(ErrorKind::InvalidBinary, "The program binary cannot run here: {}", error.what());
   }

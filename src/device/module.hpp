@@ -92,6 +92,14 @@ struct KernelInfo {
 
 enum class ModuleStage { Object, Library, Executable };
 
+// A kernel's machine code, made ahead of time by this build of Plait.
+struct ShippedCode {
+  Digest key;  // Of the module, the kernel and the launch facts.
+  std::string processor;
+  std::string features;
+  Bytes code;
+};
+
 struct Module {
   ModuleStage stage = ModuleStage::Executable;
   std::string options;
@@ -108,6 +116,8 @@ struct Module {
   bool has_inline_ptx = false;             // Such a module runs on CUDA alone.
   uint64_t variable_bytes = 0;             // Of the program-scope variables.
   bool has_constructors = false;           // Of those variables.
+
+  std::vector<ShippedCode> shipped_code;
 };
 
 }  // namespace plait

@@ -74,6 +74,16 @@ TEST_F(Tool, CompileWritesAProgramBinaryThatItCanReadAgain) {
   EXPECT_THAT(out, Not(HasSubstr("kernel clear")));
 }
 
+TEST_F(Tool, CompileAddsMachineCodeForEachTarget) {
+  ASSERT_EQ(run("plait compile -D FACTOR=2 scale.cl --target native,x86-64-v3"), 0) << err;
+  const auto module = compiler::read_program_binary(read_file(folder / "scale.plait"));
+  EXPECT_EQ(module->shipped_code.size(), 4U);
+  EXPECT_EQ(run("plait compile -D FACTOR=2 scale.cl --target sm_90"), 1);
+  EXPECT_THAT(err, HasSubstr("takes CPUs"));
+  ASSERT_EQ(run("plait compile scale.plait --emit remarks"), 0) << err;
+  EXPECT_THAT(out, testing::ContainsRegex("scale.cl:2:[0-9]+: remark: vector code"));
+}
+
 TEST_F(Tool, CompileShowsAssemblyAndPtx) {
   ASSERT_EQ(run("plait compile scale.cl -DFACTOR=3 --emit asm --processor x86-64-v4"), 0) << err;
   EXPECT_THAT(out, HasSubstr("vmulps"));

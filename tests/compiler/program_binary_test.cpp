@@ -1,6 +1,8 @@
 #include "compiler/program_binary.hpp"
 
 #include "compiler/building.hpp"
+#include "compiler/cpu/native_kernel.hpp"
+#include "compiler/cpu/shipped_code.hpp"
 #include "compiler/embed.hpp"
 #include "compiler/nvptx/ptx.hpp"
 
@@ -26,9 +28,9 @@ Bytes binary() {
   return write_program_binary(*build(source, "-DFACTOR=3").module);
 }
 
-Bytes with_section(Bytes bytes, std::string_view tag) {
-  const uint64_t size = 1;
-  for (const ByteView part : {text_bytes(tag), object_bytes(size), text_bytes("x")}) {
+Bytes with_section(Bytes bytes, std::string_view tag, std::string_view contents = "x") {
+  const uint64_t size = contents.size();
+  for (const ByteView part : {text_bytes(tag), object_bytes(size), text_bytes(contents)}) {
     bytes.insert(bytes.end(), part.begin(), part.end());
   }
   const uint64_t body_size = bytes.size() - body_offset;
@@ -36,6 +38,52 @@ Bytes with_section(Bytes bytes, std::string_view tag) {
   const Digest checksum = Digest::of(ByteView(bytes).subspan(body_offset));
   std::ranges::copy(object_bytes(checksum), bytes.begin() + checksum_offset);
   return bytes;
+}
+
+namespace cpu = compiler::cpu;
+
+std::shared_ptr<const Module> shipped_for(const std::vector<cpu::Target>& targets,
+                                          const std::string& text = source) {
+  const auto module = build(text, "-DFACTOR=3 -cl-std=CL3.0").module;
+  return read_program_binary(write_program_binary(*cpu::with_shipped_code(*module, targets)));
+}
+
+TEST(ProgramBinary, ItsMachineCodeRunsWithoutTheBitcode) {
+  Module module = *shipped_for({cpu::Target::host()});
+  module.bitcode.clear();
+  const cpu::NativeKernel kernel(module, 0, {.small = true}, cpu::Target::host());
+  float value = 0;
+  const float* argument = &value;
+  const cpu::Tiling tiling = kernel.tile(Grid(), 0, 1);
+  ASSERT_EQ(tiling.arena_bytes, 0);
+  kernel.run(object_bytes(argument).data(), tiling, nullptr, 0, tiling.tiles());
+  EXPECT_EQ(value, 3);
+}
+
+TEST(ProgramBinary, AHostTakesTheWidestCodeThatItCanRunAndThatRoundsAsItDoes) {
+  const auto module = shipped_for({{"x86-64-v2"}, {"x86-64-v4"}, {"x86-64-v3"}});
+  const auto chosen = [&](const cpu::Target& host, const LaunchFacts& facts = {.small = true}) {
+    const ShippedCode* code = cpu::find_shipped_code(*module, 0, facts, host);
+    return code != nullptr ? code->processor : "none";
+  };
+  EXPECT_EQ(chosen({"znver4"}), "x86-64-v4");
+  EXPECT_EQ(chosen({"znver3", "-avx512f"}), "x86-64-v3");
+  EXPECT_EQ(chosen({"nehalem", "-avx,-avx512f,-fma"}), "x86-64-v2");
+  EXPECT_EQ(chosen({"bdver2", "-avx2,-avx512f"}), "none");
+  EXPECT_EQ(chosen({"znver4"}, {}), "none");
+}
+
+TEST(ProgramBinary, ShipsTheCodeThatSetsUpItsVariables) {
+  const cpu::Target host = cpu::Target::host();
+  const auto module = shipped_for({host}, "global int n = 5; kernel void k() { ++n; }");
+  EXPECT_TRUE(
+      cpu::find_shipped_code(*compiler::build_initializer(*module), 0, {.small = true}, host));
+}
+
+TEST(ProgramBinary, TheCodeOfAnotherBuildIsPassedOver) {
+  const auto module = read_program_binary(with_section(binary(), "code", std::string(40, 'x')));
+  EXPECT_EQ(module->kernels.size(), 1);
+  EXPECT_TRUE(module->shipped_code.empty());
 }
 
 TEST(ProgramBinary, KeepsEverythingOfEachStage) {

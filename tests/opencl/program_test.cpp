@@ -152,6 +152,28 @@ TEST_P(ProgramTest, AFailedLinkStillGivesAProgramWithALog) {
             CL_INVALID_OPERATION);
 }
 
+TEST_P(ProgramTest, OnRequestTheLogSaysWhereACpuNeedsGathersMasksOrScalarCode) {
+  cl_program program = make_program(R"(kernel void k(global int* a, global int* b, global int* at) {
+    const int i = get_global_id(0);
+    if (b[i] > 0)
+      a[i] = b[at[i]] + b[100 * i];
+  }
+  kernel void spin(global volatile int* flag) { while (flag[get_global_id(0)]); })");
+  EXPECT_OK(build(program));
+  EXPECT_EQ(log_of(program), "");
+  EXPECT_OK(build(program, "-cl-plait-remarks"));
+  const bool is_cpu =
+      query<cl_device_type>(clGetDeviceInfo, device, CL_DEVICE_TYPE) == CL_DEVICE_TYPE_CPU;
+  for (const char* remark :
+       {"cl:3:[0-9]+: remark: a mask", "cl:4:14: remark: a gather.*no constant",
+        "cl:4:25: remark: a gather.*400 bytes apart",
+        "spin:\nprogram.cl:6:[0-9]+: remark: scalar code.*may wait"}) {
+    EXPECT_EQ(testing::Value(log_of(program), testing::ContainsRegex(remark)), is_cpu)
+        << remark << "\n"
+        << log_of(program);
+  }
+}
+
 TEST_P(ProgramTest, ABinaryStaysTheSameAndIsRefusedOnceDamaged) {
   cl_program program = make_program(store_value);
   EXPECT_OK(build(program, "-DVALUE=5"));

@@ -1,6 +1,7 @@
 // clBuildProgram, clCompileProgram and clLinkProgram. Each finishes its work, and calls its
 // callback, before it returns.
 #include "api/opencl/entry.hpp"
+#include "compiler/cpu/native_kernel.hpp"
 #include "compiler/spirv_program.hpp"
 
 namespace plait::opencl {
@@ -65,6 +66,17 @@ void mark_in_progress(_cl_program& program, const Request& request) {
   }
 }
 
+std::string remarks_on(const Module& module) {
+  namespace cpu = compiler::cpu;
+  std::string log;
+  for (size_t kernel = 0; kernel < module.kernels.size(); ++kernel) {
+    log += fmt::format("kernel {}:\n{}", module.kernels[kernel].name,
+                       cpu::list_kernel(module, kernel, {.small = true}, cpu::Target::host(),
+                                        cpu::Listing::Remarks));
+  }
+  return log;
+}
+
 // Returns the code for the call.
 cl_int attempt(Build& build, const Request& request, const MakeModule& make) {
   try {
@@ -72,6 +84,10 @@ cl_int attempt(Build& build, const Request& request, const MakeModule& make) {
     build.log = std::move(built.log);
     if (built.module->stage == ModuleStage::Executable) {
       build.executable.emplace(build.device->core, built.module);
+      if (build.device->info().kind == DeviceKind::Cpu && !built.module->bitcode.empty() &&
+          compiler::asks_for_remarks(request.options)) {
+        build.log += remarks_on(*built.module);
+      }
     }
     build.module = std::move(built.module);
     return CL_SUCCESS;

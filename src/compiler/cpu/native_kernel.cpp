@@ -5,32 +5,17 @@
 #include "base/disk_cache.hpp"
 #include "compiler/cpu/loaded_object.hpp"
 #include "compiler/cpu/pipeline.hpp"
+#include "compiler/cpu/shipped_code.hpp"
 #include "compiler/cpu/tile_loop.hpp"
 #include "compiler/ir/machine_code.hpp"
 #include "compiler/ir/pass_runner.hpp"
+#include "compiler/ir/remarks.hpp"
 
 namespace plait::compiler::cpu {
 namespace {
 
 // Kernels reach the arena by 32-bit offsets.
 constexpr uint64_t max_arena_bytes = uint64_t{1} << 30;
-
-// The layout, then an object file.
-Bytes generate(const Module& module, size_t kernel, const LaunchFacts& facts,
-               const Target& target) {
-  Context context;
-  const CompiledKernel compiled = compile_kernel(context, module, kernel, facts, target);
-  std::string object;
-  PassRunner(*compiled.module, module.kernels[kernel].name + ".native").run("codegen", [&] {
-    object =
-        emit_machine_code(*compiled.module, *compiled.machine, llvm::CodeGenFileType::ObjectFile);
-  });
-  context.throw_errors(ErrorKind::Internal);
-  Bytes bytes;
-  llvm::append_range(bytes, object_bytes(compiled.layout));
-  llvm::append_range(bytes, text_bytes(object));
-  return bytes;
-}
 
 KernelLayout read_layout(ByteView generated) {
   KernelLayout layout;
@@ -57,6 +42,27 @@ Size3 choose_tile_size(const Size3& global_size, const KernelLayout& layout, uns
 
 }  // namespace
 
+// The layout, then an object file.
+Bytes generate_code(const Module& module, size_t kernel, const LaunchFacts& facts,
+                    const Target& target) {
+  Context context;
+  const CompiledKernel compiled = compile_kernel(context, module, kernel, facts, target);
+  std::string object;
+  PassRunner(*compiled.module, module.kernels[kernel].name + ".native").run("codegen", [&] {
+    object =
+        emit_machine_code(*compiled.module, *compiled.machine, llvm::CodeGenFileType::ObjectFile);
+  });
+  context.throw_errors(ErrorKind::Internal);
+  Bytes bytes;
+  llvm::append_range(bytes, object_bytes(compiled.layout));
+  llvm::append_range(bytes, text_bytes(object));
+  return bytes;
+}
+
+Digest code_key(const Module& module, size_t kernel, const LaunchFacts& facts) {
+  return module.digest.with(kernel).with(facts.digest());
+}
+
 struct NativeKernel::State {
   using Entry = void(const std::byte*, const Tiling*, std::byte*, uint64_t, uint64_t);
 
@@ -70,14 +76,17 @@ struct NativeKernel::State {
 
 NativeKernel::NativeKernel(const Module& module, size_t kernel, const LaunchFacts& facts,
                            const Target& target) {
-  const Digest key = module.digest.with(kernel)
-                         .with(facts.digest())
+  if (const ShippedCode* shipped = find_shipped_code(module, kernel, facts, target)) {
+    state_ = std::make_unique<State>(shipped->code);
+    return;
+  }
+  const Digest key = code_key(module, kernel, facts)
                          .with(target.processor)
                          .with(target.features)
                          .with(target.lanes)
                          .with(target.rows);
   state_ = std::make_unique<State>(DiskCache::shared().find_or_make(
-      key, [&] { return generate(module, kernel, facts, target); }));
+      key, [&] { return generate_code(module, kernel, facts, target); }));
 }
 
 NativeKernel::~NativeKernel() = default;
@@ -130,7 +139,10 @@ uint64_t NativeKernel::private_bytes() const {
 std::string list_kernel(const Module& module, size_t kernel, const LaunchFacts& facts,
                         const Target& target, Listing listing) {
   Context context;
+  Remarks remarks;
+  if (listing == Listing::Remarks) context.remarks = &remarks;
   const CompiledKernel compiled = compile_kernel(context, module, kernel, facts, target);
+  if (listing == Listing::Remarks) return remarks.list();
   if (listing == Listing::Ir) return print_ir(*compiled.module);
   return emit_machine_code(*compiled.module, *compiled.machine,
                            llvm::CodeGenFileType::AssemblyFile);

@@ -29,9 +29,14 @@ struct Tiling {
   uint64_t tiles() const { return volume(tile_count); }
 };
 
+// What a NativeKernel loads, and a key for it that leaves the target open.
+Bytes generate_code(const Module& module, size_t kernel, const LaunchFacts& facts,
+                    const Target& target);
+Digest code_key(const Module& module, size_t kernel, const LaunchFacts& facts);
+
 class NativeKernel {
  public:
-  // Compiles the kernel, or finds it in the disk cache.
+  // Compiles the kernel, unless the module or the disk cache has its code.
   NativeKernel(const Module& module, size_t kernel, const LaunchFacts& facts, const Target& target);
   ~NativeKernel();
 
@@ -52,7 +57,7 @@ class NativeKernel {
   std::unique_ptr<State> state_;
 };
 
-enum class Listing { Ir, Assembly };
+enum class Listing { Ir, Assembly, Remarks };
 
 // What the compiler makes of a kernel, for people to read.
 std::string list_kernel(const Module& module, size_t kernel, const LaunchFacts& facts,

@@ -1,6 +1,7 @@
 // The steps from a lowered kernel to vector IR, in order.
 #include "compiler/cpu/pipeline.hpp"
 
+#include <llvm/Support/SaveAndRestore.h>
 #include <llvm/TargetParser/Host.h>
 
 #include "base/log.hpp"
@@ -8,6 +9,7 @@
 #include "compiler/cpu/tile_loop.hpp"
 #include "compiler/ir/machine_code.hpp"
 #include "compiler/ir/pass_runner.hpp"
+#include "compiler/ir/remarks.hpp"
 #include "compiler/passes/addresses.hpp"
 #include "compiler/passes/keep_calls.hpp"
 #include "compiler/passes/kernel_ir.hpp"
@@ -49,6 +51,11 @@ RegionCode vectorize_region(const Region& region, const PlanningFacts& facts,
       region.function->getName().str(), widths.whole.lanes, facts.settings.axes.lanes,
       widths.whole.rows);
   RegionCode code{.width = widths.whole, .partial_lanes = widths.partial_lanes};
+  if (widths.whole.lanes != 1) {
+    remark(*region.function,
+           fmt::format("vector code up to the next barrier, {} work-items at once along axis {}",
+                       widths.whole.items(), facts.settings.axes.lanes));
+  }
   if (widths.whole.lanes == 1) {
     code.whole = region.function;
   } else if (widths.has_whole) {
@@ -57,6 +64,9 @@ RegionCode vectorize_region(const Region& region, const PlanningFacts& facts,
     code.whole = &vectorize(flow, widths.whole, coverage, facts.settings);
   }
   if (widths.partial_lanes != 0) {
+    // Edges are masked throughout, which says nothing of the source.
+    Remarks*& remarks = Context::of(region.function->getContext()).remarks;
+    const llvm::SaveAndRestore silence(remarks, code.whole != nullptr ? nullptr : remarks);
     code.partial = &vectorize(flow, {widths.partial_lanes}, Coverage::Partial, facts.settings);
   }
   return code;

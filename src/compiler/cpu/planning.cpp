@@ -6,6 +6,7 @@
 #include "compiler/cpu/vectorizer/addresses.hpp"
 #include "compiler/cpu/vectorizer/wide_types.hpp"
 #include "compiler/ir/intrinsics.hpp"
+#include "compiler/ir/remarks.hpp"
 
 namespace plait::compiler::cpu {
 namespace {
@@ -189,6 +190,11 @@ Width choose_whole(const ControlFlow& region, const PlanningFacts& facts, unsign
   return width;
 }
 
+RegionWidths stay_scalar(const ControlFlow& region, std::string_view reason) {
+  remark(region.function(), fmt::format("scalar code up to the next barrier, because {}", reason));
+  return {};
+}
+
 }  // namespace
 
 AxisOrder choose_axes(const ControlFlow& item, const PlanningFacts& facts) {
@@ -229,9 +235,14 @@ RegionWidths choose_widths(const ControlFlow& region, const PlanningFacts& facts
   if (has_sub_groups && !can_vectorize(region)) {
     fail(ErrorKind::Unsupported, "A kernel with sub-group operations has a loop that never ends.");
   }
-  if (!has_sub_groups &&
-      (facts.target.lanes == 1 || !can_vectorize(region) || may_wait_for_others(region))) {
-    return {};
+  if (!has_sub_groups) {
+    if (facts.target.lanes == 1) return stay_scalar(region, "one lane was asked for");
+    if (!can_vectorize(region)) {
+      return stay_scalar(region, "a loop never ends, or a call passes a struct");
+    }
+    if (may_wait_for_others(region)) {
+      return stay_scalar(region, "a loop may wait for another work-item");
+    }
   }
   const AxisOrder axes = facts.settings.axes;
   unsigned base_lanes = facts.target.lanes;
@@ -243,7 +254,8 @@ RegionWidths choose_widths(const ControlFlow& region, const PlanningFacts& facts
     if (facts.tile_size)
       base_lanes = std::min<uint64_t>(base_lanes, bit_ceil((*facts.tile_size)[axes.lanes]));
     if (base_lanes > 1) whole = choose_whole(region, facts, base_lanes);
-    if (whole.lanes <= 1) return {};
+    if (base_lanes <= 1) return stay_scalar(region, "a group is one work-item wide");
+    if (whole.lanes <= 1) return stay_scalar(region, "gathers and idle lanes would cost more");
   }
   if (facts.tile_size && (*facts.tile_size)[axes.lanes] % whole.lanes == 0 &&
       (*facts.tile_size)[axes.rows] % whole.rows == 0) {

@@ -42,6 +42,15 @@ Target Target::host() {
           .lanes = static_cast<unsigned>(lanes)};
 }
 
+bool Target::can_run(const Target& other) const {
+  const auto machine =
+      make_target_machine(llvm::sys::getProcessTriple(), other.processor, other.features);
+  return llvm::none_of(llvm::split(features, ','), [&](llvm::StringRef feature) {
+    return feature.consume_front("-") &&
+           machine->getMCSubtargetInfo()->checkFeatures(("+" + feature).str());
+  });
+}
+
 VectorUnit Target::vector_unit() const {
   const auto machine = make_target_machine(llvm::sys::getProcessTriple(), processor, features);
   if (machine->getTargetTriple().isX86()) return describe_x86(*machine->getMCSubtargetInfo());

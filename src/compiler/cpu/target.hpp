@@ -27,6 +27,8 @@ struct Target {
   // This machine, with the width that the options ask for.
   static Target host();
 
+  // Whether code for `other` has no instruction that `features` says is absent.
+  bool can_run(const Target& other) const;
   VectorUnit vector_unit() const;
   unsigned vector_bytes() const { return vector_unit().register_bytes; }
 };

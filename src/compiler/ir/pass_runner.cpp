@@ -30,7 +30,8 @@ void PassRunner::run(std::string_view step, llvm::function_ref<void()> pass) {
   }
   std::string problems;
   llvm::raw_string_ostream stream(problems);
-  if (options().verify_ir && llvm::verifyModule(module_, &stream)) {
+  bool has_loose_lines = false;  // They serve only remarks, so steps do not keep them in order.
+  if (options().verify_ir && llvm::verifyModule(module_, &stream, &has_loose_lines)) {
     fail(ErrorKind::Internal, "The step '{}' broke the IR of {}: {}", step, label_, problems);
   }
 }

@@ -192,8 +192,8 @@ void describe_kernel(llvm::Function& function, const ProgramVariables& variables
 
 }  // namespace
 
-std::shared_ptr<const Module> describe_module(llvm::Module& ir, ModuleStage stage,
-                                              std::string options, Bytes bitcode) {
+std::shared_ptr<Module> describe_module(llvm::Module& ir, ModuleStage stage, std::string options,
+                                        Bytes bitcode) {
   const Digest digest = Digest::of(bitcode).with(options).with(static_cast<int>(stage));
   auto module =
       std::make_shared<Module>(Module{stage, std::move(options), std::move(bitcode), digest});

@@ -4,6 +4,7 @@
 #include <llvm/IR/DebugInfo.h>
 
 #include "base/error.hpp"
+#include "compiler/ir/context.hpp"
 #include "compiler/ir/intrinsics.hpp"
 #include "compiler/passes/kernel_ir.hpp"
 #include "compiler/passes/lower_images.hpp"
@@ -13,8 +14,8 @@ namespace {
 
 void keep_only_reachable(llvm::Function& root) {
   llvm::Module& module = *root.getParent();
-  // No target uses the line tables. Called now, this has the reader drop them as it goes.
-  llvm::StripDebugInfo(module);
+  // Only remarks use the line tables. Called now, this has the reader drop them as it goes.
+  if (Context::of(module.getContext()).remarks == nullptr) llvm::StripDebugInfo(module);
   module.setModuleInlineAsm("");
   const llvm::SetVector<llvm::GlobalObject*> used = reachable_from(root);
   for (llvm::Function& function : module) {

@@ -4,6 +4,7 @@
 #include "compiler/cpu/vectorizer/branching.hpp"
 #include "compiler/cpu/vectorizer/wide_types.hpp"
 #include "compiler/cpu/vectorizer/widen.hpp"
+#include "compiler/ir/remarks.hpp"
 
 namespace plait::compiler::cpu {
 namespace {
@@ -137,6 +138,7 @@ Value* serialize(LaneValues& values, Instruction& instruction, unsigned row, Val
 Value* widen_atomic(LaneValues& values, AtomicRMWInst& atomic, unsigned row, Value* on) {
   const std::optional<APInt> identity = identity_of(atomic);
   if (!identity || !values.shape(atomic.getPointerOperand()).is_lane_uniform()) {
+    remark(atomic, "lane by lane, because only relaxed integer updates of one address combine");
     return serialize(values, atomic, row, on);
   }
   IRBuilderBase& builder = values.builder;

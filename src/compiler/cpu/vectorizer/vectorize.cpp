@@ -5,6 +5,7 @@
 #include "compiler/cpu/vectorizer/addresses.hpp"
 #include "compiler/cpu/vectorizer/linearizer.hpp"
 #include "compiler/cpu/vectorizer/wide_types.hpp"
+#include "compiler/ir/remarks.hpp"
 
 namespace plait::compiler::cpu {
 namespace {
@@ -53,6 +54,18 @@ bool scatters_much(const Divergence& shapes, bool small) {
   return accesses * shapes.width().items() > limit;
 }
 
+void explain_masks(const Divergence& shapes) {
+  for (const BasicBlock* block : shapes.flow().blocks()) {
+    if (!shapes.branch_diverges(block)) continue;
+    const Loop* loop = shapes.flow().loop_of(block);
+    const auto* condition = dyn_cast<Instruction>(block->getTerminator()->getOperand(0));
+    remark(condition != nullptr && condition->getDebugLoc() ? *condition : *block->getTerminator(),
+           loop != nullptr && loop->isLoopExiting(block)
+               ? "a mask, because work-items may leave the loop in different turns"
+               : "a mask, because work-items may take different ways");
+  }
+}
+
 void bind_arguments(LaneValues& values, Function& region, Function& vector, AxisOrder axes) {
   IRBuilderBase& builder = values.builder;
   const Argument* row_position = item_argument(region, ItemArgument::Position, axes.rows);
@@ -92,6 +105,7 @@ Function& vectorize(const ControlFlow& region, Width width, Coverage coverage,
   builder.SetInsertPoint(BasicBlock::Create(scalar.getContext(), "entry", &vector));
 
   const Divergence divergence(region, width, vector_argument_shapes(scalar, settings.axes, width));
+  explain_masks(divergence);
   LaneValues values(builder, divergence, settings.unit, settings.small);
   values.favors_size = coverage == Coverage::Partial || scatters_much(divergence, settings.small);
   bind_arguments(values, scalar, vector, settings.axes);

@@ -2,6 +2,8 @@
 
 #include <llvm/IR/Instructions.h>
 
+#include "compiler/ir/remarks.hpp"
+
 namespace plait::compiler::cpu {
 namespace {
 
@@ -37,6 +39,9 @@ void widen_row(LaneValues& values, Instruction& instruction, unsigned row, Value
   if (auto* atomic = dyn_cast<AtomicRMWInst>(&instruction)) {
     wide = widen_atomic(values, *atomic, row, on);
   } else if (runs_per_item(instruction)) {
+    remark(instruction, isa<CallInst>(instruction)
+                            ? "lane by lane, because it is a call with effects"
+                            : "lane by lane, because it is atomic or volatile");
     wide = serialize(values, instruction, row, on);
   } else if (auto* store = dyn_cast<StoreInst>(&instruction)) {
     widen_store(values, *store, row, on, may_be_idle);
@@ -50,7 +55,10 @@ void widen_row(LaneValues& values, Instruction& instruction, unsigned row, Value
     }
     if (shape.is_exact()) return;
     wide = widen_arithmetic(values, instruction, row, on);
-    if (wide == nullptr) wide = serialize(values, instruction, row, on);
+    if (wide == nullptr) {
+      remark(instruction, "lane by lane, because the operation has no vector form");
+      wide = serialize(values, instruction, row, on);
+    }
   }
   if (!instruction.use_empty()) values.set_wide(&instruction, row, wide);
 }

@@ -2,6 +2,7 @@
 #include "compiler/cpu/vectorizer/branching.hpp"
 #include "compiler/cpu/vectorizer/wide_types.hpp"
 #include "compiler/cpu/vectorizer/widen.hpp"
+#include "compiler/ir/remarks.hpp"
 
 namespace plait::compiler::cpu {
 namespace {
@@ -55,10 +56,17 @@ class Access {
   Value* emit() {
     if (values_.shape(pointer_).is_lane_uniform()) return uniform(values_.first(pointer_, row_));
     const AccessPlan plan = plan_access(access_, values_.shape(pointer_), values_.small);
-    if (!has_plain_elements()) return serialize(values_, access_, row_, on_);
-    if (plan.pattern == AccessPattern::Scattered || !can_mask(plan)) return scattered();
+    if (!has_plain_elements()) {
+      explain_scattering("no vector holds its type");
+      return serialize(values_, access_, row_, on_);
+    }
+    if (plan.pattern == AccessPattern::Scattered || !can_mask(plan)) {
+      explain_scattering(why_scattered(plan));
+      return scattered();
+    }
     if (!plan.needs_check) return strided(addresses_.first(), plan.stride);
 
+    explain_scattering("its stride is only likely, whenever a check finds it broken");
     const Addresses::Guess guess = addresses_.guess(plan.stride);
     return choose(
         builder_, guess.holds,
@@ -74,6 +82,19 @@ class Access {
   Type* wide() const { return wide_type(type_, values_.lanes()); }
   Span span_for(int64_t stride) const {
     return {values_.lanes(), per_lane(), stride / static_cast<int64_t>(element_bytes_)};
+  }
+
+  std::string why_scattered(const AccessPlan& plan) const {
+    const Shape shape = values_.shape(pointer_);
+    if (plan.pattern != AccessPattern::Scattered) {
+      return "it needs a mask, which this processor lacks for such elements or gaps";
+    }
+    if (shape.linearity == Linearity::None) return "its address has no constant stride";
+    return fmt::format("neighbouring work-items are {} bytes apart", shape.stride);
+  }
+  void explain_scattering(std::string_view reason) const {
+    remark(access_,
+           fmt::format("{}, because {}", stored_ != nullptr ? "a scatter" : "a gather", reason));
   }
 
   // Whether a vector of the elements has the layout of an array of them.

@@ -14,6 +14,8 @@ struct Flag {
   bool is_link_option = false;
 };
 
+constexpr llvm::StringLiteral remarks_flag = "-cl-plait-remarks";
+
 constexpr auto flags = std::to_array<Flag>({
     {"-cl-single-precision-constant", "-cl-single-precision-constant"},
     {"-cl-fp32-correctly-rounded-divide-sqrt", "-cl-fp32-correctly-rounded-divide-sqrt"},
@@ -29,6 +31,7 @@ constexpr auto flags = std::to_array<Flag>({
     {"-cl-strict-aliasing", ""},
     {"-cl-uniform-work-group-size", "-cl-uniform-work-group-size"},
     {"-cl-kernel-arg-info", ""},
+    {remarks_flag, "", true},
     {"-g", ""},
     {"-w", "-w"},
     {"-Werror", "-Werror"},
@@ -144,6 +147,11 @@ CompileOptions parse_compile_options(std::string_view text) {
   CompileOptions options;
   for (Words words(text); !words.done();) parse_compile_option(words, options);
   return options;
+}
+
+bool asks_for_remarks(std::string_view text) {
+  return text.find(remarks_flag) != std::string_view::npos &&
+         llvm::is_contained(split_words(text), remarks_flag);
 }
 
 ModuleStage parse_link_options(std::string_view text) {

@@ -25,6 +25,8 @@ struct CompileOptions {
 
 CompileOptions parse_compile_options(std::string_view text);
 
+bool asks_for_remarks(std::string_view text);
+
 // The stage that the link is to reach.
 ModuleStage parse_link_options(std::string_view text);
 
