@@ -26,6 +26,11 @@ TEST(CodeShape, GuardedCodeHasAPathWithNoMasks) {
   EXPECT_THAT(ir, Not(HasSubstr("gather")));
 }
 
+TEST(CodeShape, AnUnsignedIndexKeepsItsStride) {
+  EXPECT_THAT(vector_ir("uint i = get_global_id(0); out[i] = in[4 * i];"),
+              Not(HasSubstr("gather")));
+}
+
 TEST(CodeShape, IndirectLoadsGather) {
   EXPECT_THAT(vector_ir("int i = get_global_id(0); out[i] = in[(int)in[i]];"), HasSubstr("gather"));
 }

@@ -157,7 +157,10 @@ class LinearRules {
       return value.merge(other).at_best(Linearity::Likely);
     }
     const uint64_t mask = constant()->getZExtValue();
-    const unsigned ones = std::countr_one(mask);
+    // LLVM clears the bits of a mask that are zero anyway, as in `(uint)(4 * id)`.
+    const unsigned idle =
+        computeKnownBits(instruction_.getOperand(0), layout()).countMinTrailingZeros();
+    const unsigned ones = std::countr_one(mask | maskTrailingOnes<uint64_t>(idle));
     const unsigned zeros = std::countr_zero(mask);
     if (const auto bits = lane_bits(value)) {
       if (zeros >= *bits) return {};
