@@ -93,15 +93,14 @@ Value* Addresses::all() {
   return root_ != nullptr ? at_offset(offset_from_root(true)) : values_.wide(pointer_, row_);
 }
 
-SmallVector<Value*, 16> Addresses::each() {
+void Addresses::for_each(function_ref<void(Value*)> visit) {
   const Shape shape = values_.shape(pointer_);
-  SmallVector<Value*, 16> pointers;
   if (is_all_on(on_) && (shape.is_exact() || (values_.small && shape.is_linear()))) {
     Value* start = first();
     for (uint64_t lane = 0; lane < values_.lanes(); ++lane) {
-      pointers.push_back(builder_.CreatePtrAdd(start, builder_.getInt64(lane * shape.stride)));
+      visit(builder_.CreatePtrAdd(start, builder_.getInt64(lane * shape.stride)));
     }
-    return pointers;
+    return;
   }
   const bool by_offset = root_ != nullptr;
   Value* vector = repeat_last_on(builder_, by_offset ? offset_from_root(true) : all(), on_);
@@ -112,9 +111,8 @@ SmallVector<Value*, 16> Addresses::each() {
   for (unsigned lane = 0; lane < values_.lanes(); ++lane) {
     Value* value =
         builder_.CreateLoad(entry, builder_.CreateConstGEP1_32(entry, table, lane), true);
-    pointers.push_back(by_offset ? at_offset(value) : value);
+    visit(by_offset ? at_offset(value) : value);
   }
-  return pointers;
 }
 
 }  // namespace plait::compiler::cpu

@@ -35,8 +35,9 @@ class Addresses {
 
   // A vector of pointers.
   llvm::Value* all();
-  // One pointer for each lane. Those that are off repeat the last one that is on.
-  llvm::SmallVector<llvm::Value*, 16> each();
+  // Makes each lane's pointer just before its visit, since all of them would not fit in registers.
+  // Lanes that are off repeat the last one that is on.
+  void for_each(llvm::function_ref<void(llvm::Value*)> visit);
 
  private:
   llvm::Value* offset_from_root(bool of_all_lanes);

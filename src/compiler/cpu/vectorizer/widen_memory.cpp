@@ -207,11 +207,11 @@ class Access {
     Value* all =
         stored_ != nullptr ? repeat_last_on(builder_, values_.wide(stored_, row_), on_) : nullptr;
     SmallVector<Value*, 16> loaded;
-    for (Value* pointer : addresses_.each()) {
+    addresses_.for_each([&](Value* pointer) {
       Value* lane = builder_.getInt32(loaded.size());
       loaded.push_back(
           load_or_store(pointer, all ? extract_lane(builder_, all, type_, lane) : nullptr));
-    }
+    });
     return stored_ != nullptr ? nullptr : join_lanes(builder_, loaded);
   }
 
