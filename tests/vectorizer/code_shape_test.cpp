@@ -31,6 +31,13 @@ TEST(CodeShape, AnUnsignedIndexKeepsItsStride) {
               Not(HasSubstr("gather")));
 }
 
+TEST(CodeShape, ALaneReadsFourElementsOfItsRowAtOnce) {
+  EXPECT_THAT(vector_ir(R"(int i = get_global_id(0); float sum = 0;
+                           for (int k = 0; k < n; ++k) sum += in[i * n + k];
+                           out[i] = sum;)"),
+              HasSubstr("= load <4 x float>"));
+}
+
 TEST(CodeShape, IndirectLoadsGather) {
   EXPECT_THAT(vector_ir("int i = get_global_id(0); out[i] = in[(int)in[i]];"), HasSubstr("gather"));
 }

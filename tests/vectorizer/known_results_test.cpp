@@ -46,6 +46,28 @@ TEST_P(KnownResults, AnIndexThatWrapsInALaneThatIsOff) {
          [](int id) { return id - 1; });
 }
 
+TEST_P(KnownResults, RowsThatEachLaneWalksInBothDirections) {
+  for (const int n : {0, 3, 4, 15}) {
+    expect(R"(int sum = 0;
+              if (id % 5 != 1) for (int k = 0; k < n; ++k) sum = 2 * sum + in[id * n + k] - in[id * 16 + 15 - k];
+              out[id] = sum;)",
+           make_line(70, 35), n, [&](int id) {
+             int sum = 0;
+             for (int k = 0; k < n && id % 5 != 1; ++k) sum = 2 * sum + id * (n - 16) + 2 * k - 15;
+             return sum;
+           });
+  }
+}
+
+TEST_P(KnownResults, NeighbouringLoadsInAnyOrderSeeAStoreBetweenThem) {
+  expect(R"(const global int* row = in + 16 * (id ^ 5);
+            global uchar* own = (global uchar*)(out + (id ^ 5));
+            const int sum = row[2] + 2 * row[0] + 3 * row[3] + 4 * row[1] + 5 * row[5] + own[0];
+            *(global short*)own = n;
+            out[id ^ 5] = sum + own[1];)",
+         make_line(64, 64), 0x300, [](int id) { return 15 * 16 * id + 40 + 255 + 3; });
+}
+
 TEST_P(KnownResults, ANarrowIndexThatWrapsInLanesThatAreOn) {
   expect("out[id] = in[(uchar)(id + n)];", make_line(64, 64), 250,
          [](int id) { return (id + 250) % 256; });

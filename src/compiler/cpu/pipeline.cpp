@@ -5,6 +5,7 @@
 #include <llvm/TargetParser/Host.h>
 
 #include "base/log.hpp"
+#include "compiler/cpu/adjacent_loads.hpp"
 #include "compiler/cpu/legalize.hpp"
 #include "compiler/cpu/tile_loop.hpp"
 #include "compiler/ir/machine_code.hpp"
@@ -42,6 +43,17 @@ constexpr std::string_view optimize_tile_loop =
     "function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,simplifycfg,"
     "early-cse<memssa>,loop-mssa(licm),loop(indvars,loop-deletion),"
     "instcombine<no-verify-fixpoint>,adce,simplifycfg),globaldce";
+
+void widen_scattered_loads(PassRunner& steps, llvm::Function& item,
+                           const VectorSettings& settings) {
+  bool has_walks = false;
+  steps.run("row-walks", [&] { has_walks = request_unrolling_of_row_walks(item, settings); });
+  if (has_walks) {
+    steps.run_llvm("unroll", "function(adce,unroll-on-request,simplifycfg)");
+    steps.run_llvm("canonicalize", canonical_form);
+  }
+  steps.run("adjacent-loads", [&] { join_adjacent_loads(item, settings); });
+}
 
 RegionCode vectorize_region(const Region& region, const PlanningFacts& facts,
                             std::string_view name) {
@@ -117,18 +129,20 @@ CompiledKernel compile_kernel(Context& context, const Module& module, size_t ker
     move_private_arrays(*function, memory, !is_by_hand);
   });
   steps.run_llvm("canonicalize", canonical_form);
+  bool has_lanes = false;
   bool splits_vectors = false;
   steps.run("plan", [&] {
     const ControlFlow flow(*function);
     if (is_oracle || !flow.always_returns()) return;
     axes = choose_axes(flow, plan);
-    splits_vectors =
-        can_vectorize(flow) && !may_wait_for_others(flow) && should_split_vectors(flow, plan);
+    has_lanes = can_vectorize(flow) && !may_wait_for_others(flow);
+    splits_vectors = has_lanes && should_split_vectors(flow, plan);
   });
   if (splits_vectors) {
     steps.run_llvm("split-vectors", split_vectors);
     steps.run_llvm("canonicalize", canonical_form);
   }
+  if (has_lanes) widen_scattered_loads(steps, *function, plan.settings);
 
   Regions regions;
   steps.run("regions", [&] {

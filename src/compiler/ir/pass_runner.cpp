@@ -6,6 +6,7 @@
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Transforms/Scalar/IndVarSimplify.h>
 #include <llvm/Transforms/Scalar/InferAddressSpaces.h>
+#include <llvm/Transforms/Scalar/LoopUnrollPass.h>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
@@ -48,12 +49,17 @@ void PassRunner::run_llvm(std::string_view step, std::string_view pipeline) {
           if (name == "narrow-indvars") passes.addPass(llvm::IndVarSimplifyPass(false));
           return name == "narrow-indvars";
         });
-    builder.registerPipelineParsingCallback(
-        [](llvm::StringRef name, llvm::FunctionPassManager& passes, auto /*inner*/) {
-          if (name != "resolve-generic") return false;
-          passes.addPass(llvm::InferAddressSpacesPass(address_space::generic));
-          return true;
-        });
+    builder.registerPipelineParsingCallback([](llvm::StringRef name,
+                                               llvm::FunctionPassManager& passes, auto /*inner*/) {
+      if (name == "resolve-generic") {
+        passes.addPass(llvm::InferAddressSpacesPass(address_space::generic));
+      } else if (name == "unroll-on-request") {
+        passes.addPass(llvm::LoopUnrollPass(llvm::LoopUnrollOptions(2, /*OnlyWhenForced=*/true)));
+      } else {
+        return false;
+      }
+      return true;
+    });
     builder.registerModuleAnalyses(modules);
     builder.registerCGSCCAnalyses(call_graphs);
     builder.registerFunctionAnalyses(functions);
