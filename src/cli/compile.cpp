@@ -121,7 +121,7 @@ std::optional<compiler::nvptx::Target> gpu_target(const CompileRequest& request)
 }
 
 compiler::cpu::Target cpu_target(const std::string& name) {
-  const auto host = compiler::cpu::Target::host();
+  compiler::cpu::Target host = compiler::cpu::Target::host();
   if (name.empty() || name == "native") return host;
   return {.processor = name, .lanes = host.lanes};
 }
