@@ -11,7 +11,8 @@ add_executable(plait-bench
   cases/particles.cpp
   cases/primitives.cpp
   cases/runtime.cpp
-  cases/session.cpp)
+  cases/session.cpp
+  cases/solvers.cpp)
 # The kernels go into the program, so that it can be carried to another machine.
 plait_embed_texts(plait-bench kernel_sources.inc kernels/*.cl)
 target_compile_definitions(plait-bench PRIVATE CL_HPP_ENABLE_EXCEPTIONS

@@ -15,6 +15,7 @@ std::vector<Case> finance_cases();
 std::vector<Case> primitive_cases();
 std::vector<Case> hashing_cases();
 std::vector<Case> build_cases();
+std::vector<Case> solver_cases();
 std::vector<Case> runtime_cases();
 
 }  // namespace plait::bench

@@ -17,7 +17,7 @@ Responder explaining_errors(Responder respond) {
 Suite opencl_suite() {
   std::vector<Case> cases;
   for (const auto list : {algebra_cases, grid_cases, particle_cases, finance_cases, primitive_cases,
-                          hashing_cases, build_cases, runtime_cases}) {
+                          hashing_cases, build_cases, solver_cases, runtime_cases}) {
     for (const Case& entry : list()) cases.push_back(entry);
   }
   Suite suite = suite_of(

@@ -29,40 +29,42 @@ Workload empty_round_trip(Session& s) {
   return {in_order({launch_small(s, "empty", values), finish(s)}), expect_added(s, values, 0)};
 }
 
-Workload chain_of(Session& s, const Action& link, const Words& values, uint32_t added) {
-  std::vector<Action> steps(chain_length, link);
-  steps.push_back(finish(s));
-  return {in_order(steps), expect_added(s, values, chain_length * added), chain_length};
-}
-
-Workload chain(Session& s) {
-  const Words values = s.output<uint32_t>(small_count);
-  return chain_of(s, launch_small(s, "add", 3, values), values, 3);
-}
-
 Workload chain_with_loops(Session& s) {
   const Words amounts = s.input<uint32_t>({1, 2, 3, 4, 5, 6, 7, 8});
   const Words values = s.output<uint32_t>(small_count);
-  return chain_of(s, launch_small(s, "add_terms", 8, amounts, values), values, 36);
+  std::vector<Action> steps(chain_length, launch_small(s, "add_terms", 8, amounts, values));
+  steps.push_back(finish(s));
+  return {in_order(steps), expect_added(s, values, chain_length * 36), chain_length};
 }
 
-// Each launch has a new argument, and waits for the event of the one before.
-Workload chain_with_events(Session& s) {
-  const Words values = s.output<uint32_t>(small_count);
-  cl::Kernel kernel(s.build(kernel_source("launches")), "add");
-  kernel.setArg(1, values.buffer);
-  const auto run = [=, &s]() mutable {
-    std::vector<cl::Event> before;
-    for (int step = 0; step < chain_length; ++step) {
-      cl::Event done;
-      kernel.setArg(0, step);
-      s.queue.enqueueNDRangeKernel(kernel, cl::NullRange, cl::NDRange(small_count), cl::NullRange,
-                                   &before, &done);
-      before.assign(1, done);
-    }
-    before.front().wait();
+struct Chain {
+  int length = chain_length;
+  bool changes_argument = false;  // To a value that no launch had before.
+  bool has_events = false;        // Each launch waits for the event of the one before.
+};
+
+Case chain_case(std::string name, Chain chain) {
+  const auto prepare = [chain](Session& s) -> Workload {
+    const Words values = s.output<uint32_t>(small_count);
+    cl::Kernel kernel(s.build(kernel_source("launches")), "add");
+    const auto total = std::make_shared<uint32_t>();
+    set_arguments(kernel, 3, values);
+    const auto run = [=, &s, amount = uint32_t{3}]() mutable {
+      std::vector<cl::Event> before;
+      *total = 0;
+      for (int step = 0; step < chain.length; ++step) {
+        if (chain.changes_argument) kernel.setArg(0, ++amount);
+        *total += amount;
+        cl::Event done;
+        s.queue.enqueueNDRangeKernel(kernel, cl::NullRange, cl::NDRange(small_count), cl::NullRange,
+                                     &before, chain.has_events ? &done : nullptr);
+        if (chain.has_events) before.assign(1, done);
+      }
+      chain.has_events ? before.front().wait() : s.queue.finish();
+    };
+    return {run, [=, &s] { expect_added(s, values, *total)(); }, chain.length};
   };
-  return {run, expect_added(s, values, chain_length * (chain_length - 1) / 2), chain_length};
+  return {std::move(name), prepare, "latency"};
 }
 
 Workload write_run_read(Session& s) {
@@ -140,9 +142,13 @@ Workload fill(Session& s) {
 
 std::vector<Case> runtime_cases() {
   return {{"empty_round_trip", empty_round_trip, "latency"},
-          {"chain", chain, "latency"},
+          chain_case("chain", {}),
+          chain_case("chain_changing", {.changes_argument = true}),
+          chain_case("chain_with_events", {.has_events = true}),
+          chain_case("chain_changing_events", {.changes_argument = true, .has_events = true}),
+          chain_case("long_chain", {.length = 5000}),
+          chain_case("long_chain_changing", {.length = 5000, .changes_argument = true}),
           {"chain_with_loops", chain_with_loops, "latency"},
-          {"chain_with_events", chain_with_events, "latency"},
           {"write_run_read", write_run_read, "latency"},
           {"create_buffer", create_buffer, "latency"},
           {"write", write, "transfer"},

@@ -66,16 +66,14 @@ void Session::spoil_outputs() const {
   }
 }
 
-Action Session::enqueuer(const cl::Kernel& kernel, Range range,
-                         const std::vector<cl::Buffer>& buffers) const {
+Action Session::enqueuer(const cl::Kernel& kernel, Range range) const {
   for (size_t axis = 0; axis < range.local.size(); ++axis) {
     const int group = range.local[axis];
     range.global[axis] = (range.global[axis] + group - 1) / group * group;
   }
-  return
-      [this, kernel, buffers, global = to_ndrange(range.global), local = to_ndrange(range.local)] {
-        queue.enqueueNDRangeKernel(kernel, cl::NullRange, global, local);
-      };
+  return [this, kernel, global = to_ndrange(range.global), local = to_ndrange(range.local)] {
+    queue.enqueueNDRangeKernel(kernel, cl::NullRange, global, local);
+  };
 }
 
 }  // namespace plait::bench

@@ -33,6 +33,18 @@ struct Range {
 // The text of kernels/NAME.cl.
 std::string kernel_source(std::string_view name);
 
+void set_arguments(cl::Kernel& kernel, const auto&... arguments) {
+  cl_uint index = 0;
+  const auto set = [&](const auto& value) {
+    if constexpr (requires { value.buffer; }) {
+      kernel.setArg(index++, value.buffer);
+    } else {
+      kernel.setArg(index++, value);
+    }
+  };
+  (set(arguments), ...);
+}
+
 class Session : public Inputs {
  public:
   explicit Session(const Settings& settings);
@@ -69,10 +81,8 @@ class Session : public Inputs {
   Action launch(const cl::Program& program, const char* name, const Range& range,
                 const Arguments&... arguments) const {
     cl::Kernel kernel(program, name);
-    std::vector<cl::Buffer> buffers;
-    cl_uint index = 0;
-    (set_argument(kernel, index++, arguments, buffers), ...);
-    return enqueuer(kernel, range, buffers);
+    set_arguments(kernel, arguments...);
+    return [enqueue = enqueuer(kernel, range), kept = std::tuple(arguments...)] { enqueue(); };
   }
 
   // For the kernel NAME of kernels/NAME.cl.
@@ -92,18 +102,7 @@ class Session : public Inputs {
   cl::CommandQueue queue;
 
  private:
-  template <typename T>
-  static void set_argument(cl::Kernel& kernel, cl_uint index, const T& value,
-                           std::vector<cl::Buffer>& buffers) {
-    if constexpr (requires { value.buffer; }) {
-      kernel.setArg(index, buffers.emplace_back(value.buffer));
-    } else {
-      kernel.setArg(index, value);
-    }
-  }
-
-  Action enqueuer(const cl::Kernel& kernel, Range range,
-                  const std::vector<cl::Buffer>& buffers) const;
+  Action enqueuer(const cl::Kernel& kernel, Range range) const;
 
   std::vector<cl::Buffer> outputs_;
 };

@@ -49,7 +49,7 @@ std::string format_time(double seconds) {
 
 // Returns the speed-up over the best peer, or zero if there is none to compare.
 double print_row(const CaseName& subject, const std::vector<Result>& results) {
-  fmt::print("{:<26}", fmt::format("{}/{}", subject.group, subject.name));
+  fmt::print("{:<32}", fmt::format("{}/{}", subject.group, subject.name));
   double best_peer = no_time;
   for (const Result& result : results) {
     fmt::print("{:>12}", format_time(result.seconds));
@@ -84,7 +84,7 @@ void print_heading(const std::vector<Contestant>& contestants) {
     }
     columns += fmt::format("{:>12}", contestant.name);
   }
-  fmt::print("\n{:<26}{}{:>12}\n", "case", columns, contestants.size() > 1 ? "speed-up" : "");
+  fmt::print("\n{:<32}{}{:>12}\n", "case", columns, contestants.size() > 1 ? "speed-up" : "");
 }
 
 }  // namespace
