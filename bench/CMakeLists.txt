@@ -4,15 +4,22 @@ add_subdirectory(harness)
 
 add_executable(plait-bench
   cases/algebra.cpp
+  cases/builds.cpp
   cases/finance.cpp
+  cases/first_result.cpp
+  cases/geometry.cpp
   cases/grids.cpp
   cases/hashing.cpp
+  cases/layers.cpp
   cases/main.cpp
   cases/particles.cpp
+  cases/pixels.cpp
   cases/primitives.cpp
+  cases/resources.cpp
   cases/runtime.cpp
   cases/session.cpp
-  cases/solvers.cpp)
+  cases/solvers.cpp
+  cases/traversals.cpp)
 # The kernels go into the program, so that it can be carried to another machine.
 plait_embed_texts(plait-bench kernel_sources.inc kernels/*.cl)
 target_compile_definitions(plait-bench PRIVATE CL_HPP_ENABLE_EXCEPTIONS

@@ -8,7 +8,7 @@ namespace plait::bench {
 namespace {
 
 Workload saxpy(Session& s) {
-  const int n = s.size(1'000'000, 32'000'000);
+  const int n = s.size(30'000, 1'000'000, 16'000'000, 32'000'000);
   const auto x = s.input<float>(n), y = s.input<float>(n);
   const auto out = s.output<float>(n);
   return {s.launch("saxpy", {{n}}, 1.5F, x, y, out),
@@ -24,22 +24,22 @@ Workload gemm(Session& s, const char* kernel, int n, const Range& range) {
 }
 
 Workload gemm_naive(Session& s) {
-  const int n = s.size(360, 2000);
+  const int n = s.size(48, 360, 800, 2000);
   return gemm(s, "gemm_naive", n, {{n, n}});
 }
 
 Workload gemm_tiled(Session& s) {
-  const int n = s.size(384, 2048);
-  return gemm(s, "gemm_tiled", n, {{n, n}, {16, 16}});
+  const int n = 16 * s.size(4, 24, 56, 128);
+  return gemm(s, "gemm_tiled", n, {{n, n}, {16, 16}, Groups::fixed});
 }
 
 Workload gemm_float4(Session& s) {
-  const int n = s.size(448, 3072);
-  return gemm(s, "gemm_float4", n, {{n / 4, n / 4}, {8, 8}});
+  const int n = 4 * s.size(16, 112, 320, 768);
+  return gemm(s, "gemm_float4", n, {{n / 4, n / 4}, {8, 8}, Groups::dividing});
 }
 
 Workload gemv_rows(Session& s) {
-  const int rows = s.size(1500, 100'000), cols = s.size(1100, 300);
+  const int rows = s.size(200, 1500, 12'000, 100'000), cols = s.size(150, 1100, 3000, 300);
   const auto a = s.input<float>(rows * cols), x = s.input<float>(cols);
   const auto y = s.output<float>(rows);
   return {s.launch("gemv_rows", {{rows}, {64}}, rows, cols, a, x, y),
@@ -49,7 +49,7 @@ Workload gemv_rows(Session& s) {
 }
 
 Workload dgemv_columns(Session& s) {
-  const int rows = s.size(1500, 100'000), cols = s.size(700, 200);
+  const int rows = s.size(500, 1500, 12'000, 100'000), cols = s.size(60, 700, 1500, 200);
   const auto a = s.input<double>(rows * cols), x = s.input<double>(cols);
   const auto y = s.output<double>(rows);
   return {s.launch("dgemv_columns", {{rows}, {128}}, rows, cols, a, x, y),
@@ -59,10 +59,10 @@ Workload dgemv_columns(Session& s) {
 }
 
 Workload transpose(Session& s) {
-  const int width = s.size(1200, 6000), height = s.size(900, 5000);
+  const int width = s.size(160, 1200, 5000, 6000), height = s.size(120, 900, 4000, 5000);
   const auto in = s.input<float>(width * height);
   const auto out = s.output<float>(width * height);
-  return {s.launch("transpose", {{width, height}, {16, 16}}, width, height, in, out),
+  return {s.launch("transpose", {{width, height}, {16, 16}, Groups::fixed}, width, height, in, out),
           expect(s, out, 0, [=](int i) { return in[i % height * width + i / height]; })};
 }
 
@@ -72,7 +72,7 @@ int column_near(int row, int distance, int rows) {
 }
 
 Workload spmv_csr(Session& s) {
-  const int rows = s.size(100'000, 1'500'000);
+  const int rows = s.size(2000, 100'000, 1'500'000, 1'500'000);
   std::vector<int> offsets = s.random<int>(rows + 1, 2, 24);
   std::exclusive_scan(offsets.begin(), offsets.end(), offsets.begin(), 0);
   std::vector<int> places = s.random<int>(offsets.back(), 0, 1000);
@@ -91,7 +91,7 @@ Workload spmv_csr(Session& s) {
 }
 
 Workload spmv_ell(Session& s) {
-  const int rows = s.size(100'000, 1'500'000), width = 12;
+  const int rows = s.size(2000, 100'000, 1'500'000, 1'500'000), width = 12;
   const std::vector<int> lengths = s.random<int>(rows, 8, width);
   std::vector<int> places = s.random<int>(rows * width, 0, 1000);
   for (int k = 0; k < rows * width; ++k) {
@@ -108,7 +108,7 @@ Workload spmv_ell(Session& s) {
 }
 
 Workload fft(Session& s) {
-  const int n = 512, signals = s.size(128, 16384);
+  const int n = 512, signals = s.size(4, 128, 16'384, 16384);
   const auto in = s.input<float>(2 * n * signals);
   std::array spare{s.output<float>(in.size()), s.output<float>(in.size())};
   const cl::Program program = s.build(kernel_source("fft"));

@@ -7,7 +7,7 @@ namespace {
 
 Workload black_scholes(Session& s) {
   constexpr float rate = 0.03F, volatility = 0.25F;
-  const int n = s.size(500'000, 16'000'000);
+  const int n = s.size(4000, 500'000, 10'000'000, 16'000'000);
   const auto spots = s.input<float>(n, 5, 30), strikes = s.input<float>(n, 5, 30);
   const auto years = s.input<float>(n, 0.25, 5);
   const auto calls = s.output<float>(n);
@@ -24,10 +24,11 @@ Workload black_scholes(Session& s) {
 Workload monte_carlo(Session& s) {
   constexpr int steps = 50;
   constexpr float drift = 0.0004F, spread = 0.03F, strike = 0.95F;
-  const int n = s.size(8192, 2'097'152);
+  const int n = s.size(128, 8192, 131'072, 2'097'152);
   const auto seeds = s.input<uint32_t>(n, 0, UINT32_MAX);
   const auto payoffs = s.output<float>(n);
-  return {s.launch("monte_carlo", {{n}, {64}}, steps, drift, spread, strike, seeds, payoffs),
+  return {s.launch("monte_carlo", {{n}, {64}, Groups::dividing}, steps, drift, spread, strike,
+                   seeds, payoffs),
           expect(s, payoffs, 1e-4, [=](int i) {
             auto uniform = [state = seeds[i]]() mutable {
               state = state * 1664525 + 1013904223;
@@ -46,11 +47,11 @@ Workload monte_carlo(Session& s) {
 Workload binomial(Session& s) {
   constexpr int steps = 199;
   constexpr float move = 0.02F, up = 0.498F, down = 0.5018F;
-  const int n = s.size(128, 32768);
+  const int n = s.size(2, 128, 2048, 32768);
   const auto spots = s.input<float>(n, 0.7, 1.4);
   const auto calls = s.output<float>(n);
-  return {s.launch("binomial", {{n * (steps + 1)}, {steps + 1}}, move, up, down, spots, calls,
-                   cl::Local((steps + 1) * sizeof(float))),
+  return {s.launch("binomial", {{n * (steps + 1)}, {steps + 1}, Groups::fixed}, move, up, down,
+                   spots, calls, cl::Local((steps + 1) * sizeof(float))),
           expect(s, calls, 1e-4, [=](int i) {
             double weight = std::pow(double{down}, steps);
             return sum(0, steps + 1, [&](int ups) {
@@ -62,7 +63,7 @@ Workload binomial(Session& s) {
 }
 
 Workload annuity(Session& s) {
-  const int n = s.size(150'000, 8'000'000);
+  const int n = s.size(1000, 150'000, 4'000'000, 8'000'000);
   const auto rates = s.input<double>(n, 0.001, 0.01), months = s.input<double>(n, 12, 360);
   const auto out = s.output<double>(2 * n);
   return {s.launch("annuity", {{n}}, rates, months, out), expect(s, out, 1e-10, [=](int i) {

@@ -1,48 +1,13 @@
 // Stencils and image filters.
 
 #include "cases/cases.hpp"
+#include "cases/image.hpp"
 
 namespace plait::bench {
 namespace {
 
-template <typename T>
-struct Image {
-  Image(Session& s, int columns, int rows, double high, int channel_count = 1)
-      : width(columns),
-        height(rows),
-        channels(channel_count),
-        in(s.input<T>(width * height * channels, 0, high)),
-        out(s.output<T>(in.size())) {}
-
-  bool contains(int x, int y) const { return x >= 0 && y >= 0 && x < width && y < height; }
-  bool is_interior(int x, int y) const { return contains(x - 1, y - 1) && contains(x + 1, y + 1); }
-
-  // Clamps to the edge.
-  double operator()(int x, int y, int channel = 0) const {
-    const int pixel = std::clamp(y, 0, height - 1) * width + std::clamp(x, 0, width - 1);
-    return in[pixel * channels + channel];
-  }
-
-  // `expected(image, x, y, channel)` gives one element of the output.
-  Action expect_pixels(Session& s, double tolerance, const auto& expected) const {
-    return expect(s, out, tolerance, [*this, expected](int i) {
-      return expected(*this, i / channels % width, i / channels / width, i % channels);
-    });
-  }
-
-  int width, height, channels;
-  Array<T> in, out;
-};
-
-// The sum of `term(dx, dy)` over a square.
-double sum_around(int radius, auto term) {
-  return sum(-radius, radius + 1, [&](int dy) {
-    return sum(-radius, radius + 1, [&](int dx) { return term(dx, dy); });
-  });
-}
-
 Workload jacobi(Session& s) {
-  const Image<float> m(s, s.size(1000, 6000), s.size(1000, 5000), 1);
+  const Image<float> m(s, s.size(200, 1000, 5000, 6000), s.size(160, 1000, 4000, 5000), 1);
   return {s.launch("jacobi", {{m.width, m.height}}, m.width, m.height, m.in, m.out),
           m.expect_pixels(s, 1e-6, [](const auto& at, int x, int y, int) {
             if (!at.is_interior(x, y)) return at(x, y);
@@ -51,7 +16,7 @@ Workload jacobi(Session& s) {
 }
 
 Workload heat3d(Session& s) {
-  const int n = s.size(90, 250);
+  const int n = s.size(24, 90, 220, 250);
   const auto in = s.input<double>(n * n * n);
   const auto out = s.output<double>(in.size());
   return {s.launch("heat3d", {{n, n, n}, {32, 4, 2}}, n, 0.1, in, out),
@@ -66,8 +31,9 @@ Workload heat3d(Session& s) {
 }
 
 Workload life(Session& s) {
-  const Image<uint8_t> m(s, s.size(1024, 8192), s.size(768, 4096), 1);
-  return {s.launch("life", {{m.width, m.height}, {16, 16}}, m.width, m.height, m.in, m.out),
+  const Image<uint8_t> m(s, s.size(128, 1024, 8192, 8192), s.size(64, 768, 4096, 4096), 1);
+  return {s.launch("life", {{m.width, m.height}, {16, 16}, Groups::dividing}, m.width, m.height,
+                   m.in, m.out),
           m.expect_pixels(s, 0, [](const auto& at, int x, int y, int) {
             const double alive = sum_around(1, [&](int dx, int dy) {
               return at((x + dx + at.width) % at.width, (y + dy + at.height) % at.height);
@@ -78,10 +44,10 @@ Workload life(Session& s) {
 
 Workload convolve(Session& s) {
   constexpr int radius = 3, side = 2 * radius + 1, tile = 16 + 2 * radius;
-  const Image<float> m(s, s.size(900, 5000), s.size(600, 4000), 1);
+  const Image<float> m(s, s.size(64, 900, 4000, 5000), s.size(48, 600, 3000, 4000), 1);
   const auto weights = s.input<float>(side * side);
-  return {s.launch("convolve", {{m.width, m.height}, {16, 16}}, m.width, m.height, radius, weights,
-                   m.in, m.out, cl::Local(sizeof(float) * tile * tile)),
+  return {s.launch("convolve", {{m.width, m.height}, {16, 16}, Groups::fixed}, m.width, m.height,
+                   radius, weights, m.in, m.out, cl::Local(sizeof(float) * tile * tile)),
           m.expect_pixels(s, 1e-5, [=](const auto& at, int x, int y, int) {
             return sum_around(radius, [&](int dx, int dy) {
               const float weight = weights[(dy + radius) * side + dx + radius];
@@ -91,7 +57,7 @@ Workload convolve(Session& s) {
 }
 
 Workload sobel(Session& s) {
-  const Image<uint8_t> m(s, s.size(1920, 7680), s.size(1080, 4320), 255);
+  const Image<uint8_t> m(s, s.size(192, 1920, 7680, 7680), s.size(108, 1080, 4320, 4320), 255);
   return {s.launch("sobel", {{m.width, m.height}, {16, 16}}, m.width, m.height, m.in, m.out),
           m.expect_pixels(s, 1.01, [](const auto& at, int x, int y, int) {
             const auto slope = [&](bool across) {
@@ -105,7 +71,7 @@ Workload sobel(Session& s) {
 }
 
 Workload blur_rgba(Session& s) {
-  const Image<uint8_t> m(s, s.size(640, 3840), s.size(480, 2160), 255, 4);
+  const Image<uint8_t> m(s, s.size(48, 640, 3840, 3840), s.size(32, 480, 2160, 2160), 255, 4);
   return {s.launch("blur_rgba", {{m.width, m.height}}, m.width, m.height, m.in, m.out),
           m.expect_pixels(s, 0.51, [](const auto& at, int x, int y, int channel) {
             return sum_around(2, [&](int dx, int dy) {
@@ -116,7 +82,7 @@ Workload blur_rgba(Session& s) {
 }
 
 Workload median(Session& s) {
-  const Image<uint8_t> m(s, s.size(800, 7680), s.size(600, 4320), 255);
+  const Image<uint8_t> m(s, s.size(96, 800, 7680, 7680), s.size(64, 600, 4320, 4320), 255);
   return {s.launch("median", {{m.width, m.height}}, m.width, m.height, m.in, m.out),
           m.expect_pixels(s, 0, [](const auto& at, int x, int y, int) {
             std::array<double, 9> window;
@@ -127,9 +93,9 @@ Workload median(Session& s) {
 }
 
 Workload bilateral(Session& s) {
-  const Image<float> m(s, s.size(400, 3840), s.size(296, 2160), 1);
-  return {s.launch("bilateral", {{m.width, m.height}, {8, 8}}, m.width, m.height, 3, 0.125F, 8.0F,
-                   m.in, m.out),
+  const Image<float> m(s, s.size(32, 400, 1600, 3840), s.size(24, 296, 1200, 2160), 1);
+  return {s.launch("bilateral", {{m.width, m.height}, {8, 8}, Groups::dividing}, m.width, m.height,
+                   3, 0.125F, 8.0F, m.in, m.out),
           m.expect_pixels(s, 1e-5, [](const auto& at, int x, int y, int) {
             const auto weight = [&](int dx, int dy) {
               const double step = at(x + dx, y + dy) - at(x, y);
@@ -142,7 +108,7 @@ Workload bilateral(Session& s) {
 }
 
 Workload grayscale(Session& s) {
-  const int pixels = s.size(1920 * 1080, 7680 * 4320);
+  const int pixels = s.size(256 * 144, 1920 * 1080, 7680 * 4320, 7680 * 4320);
   const auto rgb = s.input<uint8_t>(3 * pixels, 0, 255);
   const auto gray = s.output<uint8_t>(pixels);
   return {s.launch("grayscale", {{pixels}}, rgb, gray), expect(s, gray, 0.51, [=](int i) {
@@ -152,22 +118,19 @@ Workload grayscale(Session& s) {
 
 Workload resize(Session& s) {
   constexpr float scale = 0.625F;
-  const int width = s.size(1280, 7680), height = s.size(720, 4320);
-  const Image<float> at(s, width * 5 / 8, height * 5 / 8, 1);
+  const int width = s.size(160, 1280, 7680, 7680), height = s.size(96, 720, 4320, 4320);
+  const Image<float> at(s, (width * 5 + 7) / 8, (height * 5 + 7) / 8, 1);
   const auto out = s.output<float>(width * height);
   return {s.launch("resize", {{width, height}}, at.width, at.height, scale, at.in, out),
           expect(s, out, 1e-5, [=](int i) {
             const int column = i % width, row = i / width;
-            const double u = column * scale, v = row * scale;
-            const int x = u, y = v;
-            return std::lerp(std::lerp(at(x, y), at(x + 1, y), u - x),
-                             std::lerp(at(x, y + 1), at(x + 1, y + 1), u - x), v - y);
+            return at.bilinear(column * scale, row * scale);
           })};
 }
 
 Workload mandelbrot(Session& s) {
   constexpr int limit = 200;
-  const int n = s.size(512, 4096);
+  const int n = s.size(48, 512, 2048, 4096);
   const float step = 2.5F / n;
   const auto counts = s.output<int>(n * n);
   const auto escape = [=](int i) {

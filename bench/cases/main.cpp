@@ -1,4 +1,5 @@
 #include "cases/cases.hpp"
+#include "cases/first_result.hpp"
 #include "harness/trial.hpp"
 
 namespace plait::bench {
@@ -17,7 +18,8 @@ Responder explaining_errors(Responder respond) {
 Suite opencl_suite() {
   std::vector<Case> cases;
   for (const auto list : {algebra_cases, grid_cases, particle_cases, finance_cases, primitive_cases,
-                          hashing_cases, build_cases, solver_cases, runtime_cases}) {
+                          hashing_cases, pixel_cases, layer_cases, geometry_cases, traversal_cases,
+                          build_cases, solver_cases, runtime_cases, resource_cases}) {
     for (const Case& entry : list()) cases.push_back(entry);
   }
   Suite suite = suite_of(
@@ -25,7 +27,7 @@ Suite opencl_suite() {
       cases);
   suite.is_opencl = true;
   suite.respond = [plain = suite.respond](const Settings& settings) {
-    return explaining_errors(plain(settings));
+    return explaining_errors(answering_first_results(settings, plain(settings)));
   };
   return suite;
 }

@@ -13,14 +13,14 @@ double squared_distance(const Array<float>& points, int a, int b) {
 
 Workload nbody(Session& s) {
   constexpr float softening = 0.01F;
-  const int n = s.size(2048, 67'584), group = 128;
+  const int group = 128, n = group * s.size(2, 16, 64, 528);
   const auto bodies = s.input<float>(4 * n, 0, 1);
   const auto out = s.output<float>(4 * n);
   const auto pull = [=](int i, int other) {
     const double r2 = squared_distance(bodies, i / 4, other) + softening;
     return (bodies[4 * other + i % 4] - bodies[i]) * bodies[4 * other + 3] / (r2 * std::sqrt(r2));
   };
-  return {s.launch("nbody", {{n}, {group}}, n, softening, bodies, out,
+  return {s.launch("nbody", {{n}, {group}, Groups::fixed}, n, softening, bodies, out,
                    cl::Local(group * sizeof(cl_float4))),
           expect(s, out, n * 1e-6, [=](int i) {
             return i % 4 == 3 ? 0 : sum(0, n, [&](int other) { return pull(i, other); });
@@ -30,7 +30,7 @@ Workload nbody(Session& s) {
 Workload lennard_jones(Session& s) {
   constexpr int reach = 32;
   constexpr float cutoff_squared = 9;
-  const int side = s.size(30, 100), n = side * side * side;
+  const int side = s.size(8, 30, 90, 100), n = side * side * side;
   // A shaken lattice, on which distances are exact, so that rounding cannot move the cutoff.
   std::vector<float> places = s.random<float>(4 * n, 0, 16);
   for (int i = 0; i < 4 * n; ++i) {
@@ -61,7 +61,7 @@ Workload lennard_jones(Session& s) {
 
 Workload bounce(Session& s) {
   constexpr float dt = 0.01F;
-  const int n = s.size(250'000, 5'000'000);
+  const int n = s.size(4000, 250'000, 4'000'000, 5'000'000);
   const auto in = s.input<float>(6 * n, -0.1, 1);
   const auto out = s.output<float>(6 * n);
   return {s.launch("bounce", {{n}, {256}}, n, dt, in, out), expect(s, out, 1e-6, [=](int i) {
@@ -75,7 +75,7 @@ Workload bounce(Session& s) {
 
 Workload kmeans(Session& s) {
   constexpr int features = 16, clusters = 20;
-  const int n = s.size(50'000, 2'000'000);
+  const int n = s.size(1000, 50'000, 2'000'000, 2'000'000);
   // Whole numbers, so that distances are exact and ties break one way.
   const auto whole = [&](int count) {
     const std::vector<int> values = s.random<int>(count, 0, 100);

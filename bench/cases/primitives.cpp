@@ -23,18 +23,19 @@ Action clear(Session& s, const Array<uint32_t>& array) {
 }
 
 Workload bitonic_sort(Session& s) {
-  const int n = s.size(1 << 16, 1 << 22);
+  const int n = 1 << s.pick(10, 16, 20, 22);
   const auto in = random_keys(s, n);
   const auto keys = s.output<uint32_t>(n);
   const cl::Program program = s.build(kernel_source("bitonic_sort"));
-  const auto run = [=, &s, kernel = cl::Kernel(program, "bitonic_step")]() mutable {
+  cl::Kernel kernel(program, "bitonic_step");
+  const auto run = [=, &s, step = s.enqueuer(kernel, {{n}})]() mutable {
     s.queue.enqueueCopyBuffer(in.buffer, keys.buffer, 0, 0, in.bytes());
     kernel.setArg(2, keys.buffer);
     for (int block = 2; block <= n; block *= 2) {
       for (int gap = block / 2; gap > 0; gap /= 2) {
         kernel.setArg(0, block);
         kernel.setArg(1, gap);
-        s.queue.enqueueNDRangeKernel(kernel, cl::NullRange, cl::NDRange(n));
+        step();
       }
     }
   };
@@ -43,15 +44,15 @@ Workload bitonic_sort(Session& s) {
 
 Workload block_sort(Session& s) {
   constexpr int block = 512;
-  const int n = s.size(1 << 17, 1 << 24);
+  const int n = block * s.size(4, 256, 8192, 32768);
   const auto in = random_keys(s, n);
   const auto out = s.output<uint32_t>(n);
-  return {
-      s.launch("block_sort", {{n / 2}, {block / 2}}, in, out, cl::Local(block * sizeof(cl_uint))),
-      expect(s, out, 0, [=](int i) {
-        const auto start = in.host->begin() + i / block * block;
-        return sorted({start, start + block})[i % block];
-      })};
+  return {s.launch("block_sort", {{n / 2}, {block / 2}, Groups::fixed}, in, out,
+                   cl::Local(block * sizeof(cl_uint))),
+          expect(s, out, 0, [=](int i) {
+            const auto start = in.host->begin() + i / block * block;
+            return sorted({start, start + block})[i % block];
+          })};
 }
 
 // Scans each group, then the groups' totals, and adds those back.
@@ -60,14 +61,16 @@ Action plan_scan(Session& s, const cl::Program& program, const Array<uint32_t>& 
   constexpr int group = 256;
   const int n = in.size(), groups = (n + group - 1) / group;
   const auto totals = s.output<uint32_t>(groups), scanned = s.output<uint32_t>(groups);
-  Action scan_groups = s.launch(program, "scan_groups", {{n}, {group}}, n, in, out, totals);
+  Action scan_groups =
+      s.launch(program, "scan_groups", {{n}, {group}, Groups::fixed}, n, in, out, totals);
   if (groups == 1) return scan_groups;
-  return in_order({scan_groups, plan_scan(s, program, totals, scanned),
-                   s.launch(program, "add_totals", {{n}, {group}}, n, scanned, out)});
+  return in_order(
+      {scan_groups, plan_scan(s, program, totals, scanned),
+       s.launch(program, "add_totals", {{n}, {group}, Groups::fixed}, n, scanned, out)});
 }
 
 Workload scan(Session& s) {
-  const auto in = s.input<uint32_t>(s.size(1'000'003, 16'000'003), 0, 100);
+  const auto in = s.input<uint32_t>(s.size(10'003, 1'000'003, 16'000'003, 16'000'003), 0, 100);
   const auto out = s.output<uint32_t>(in.size());
   return {plan_scan(s, s.build(kernel_source("scan")), in, out), expect_all(s, out, [=] {
             Keys sums(in.size());
@@ -76,12 +79,35 @@ Workload scan(Session& s) {
           })};
 }
 
+// One pass of a radix sort: counts the digits in each chunk, scans the counts and moves the keys.
+Workload radix_pass(Session& s) {
+  constexpr int digits = 16, shift = 8, chunk = 64;
+  const int n = s.size(8000, 500'000, 16'000'000, 16'000'000), chunks = (n + chunk - 1) / chunk;
+  const auto in = random_keys(s, n), out = s.output<uint32_t>(n);
+  const auto counts = s.output<uint32_t>(digits * chunks), ends = s.output<uint32_t>(counts.size());
+  const cl::Program program = s.build(kernel_source("radix_pass") + kernel_source("scan"));
+  const Range range{{chunks}, {64}};
+  return {in_order({s.launch(program, "count_digits", range, n, chunk, chunks, shift, in, counts),
+                    plan_scan(s, program, counts, ends),
+                    s.launch(program, "move_keys", range, n, chunk, chunks, shift, in, counts, ends,
+                             out)}),
+          expect_all(s, out, [=] {
+            Keys keys;
+            for (uint32_t digit = 0; digit < digits; ++digit) {
+              std::ranges::copy_if(*in.host, back_inserter(keys),
+                                   [=](uint32_t key) { return (key >> shift) % digits == digit; });
+            }
+            return keys;
+          })};
+}
+
 Workload reduce(Session& s) {
   constexpr int group = 256;
-  const int n = s.size(2'000'001, 32'000'001);
+  const int n = s.size(20'001, 2'000'001, 32'000'001, 32'000'001);
   const auto in = s.input<float>(n);
   const auto sums = s.output<float>((n + group - 1) / group);
-  return {s.launch("reduce", {{n}, {group}}, n, in, sums, cl::Local(group * sizeof(float))),
+  return {s.launch("reduce", {{n}, {group}, Groups::fixed}, n, in, sums,
+                   cl::Local(group * sizeof(float))),
           expect(s, sums, 1e-4, [=](int i) {
             return sum(i * group, std::min(n, (i + 1) * group), [&](int k) { return in[k]; });
           })};
@@ -89,10 +115,11 @@ Workload reduce(Session& s) {
 
 Workload ddot(Session& s) {
   constexpr int group = 256;
-  const int n = s.size(1'000'000, 16'000'000), groups = s.size(64, 1024);
+  const int n = s.size(20'000, 1'000'000, 10'000'000, 16'000'000),
+            groups = s.size(8, 64, 256, 1024);
   const auto x = s.input<double>(n), y = s.input<double>(n);
   const auto sums = s.output<double>(groups);
-  return {s.launch("ddot", {{groups * group}, {group}}, n, x, y, sums,
+  return {s.launch("ddot", {{groups * group}, {group}, Groups::fixed}, n, x, y, sums,
                    cl::Local(group * sizeof(double))),
           expect(s, sums, 1e-10, [=](int i) {
             double total = 0;
@@ -104,10 +131,10 @@ Workload ddot(Session& s) {
 }
 
 Workload softmax(Session& s) {
-  const int rows = s.size(1000, 30'000), cols = 1000;
+  const int rows = s.size(8, 1000, 16'000, 30'000), cols = s.size(1000);
   const auto in = s.input<float>(rows * cols, -4, 4);
   const auto out = s.output<float>(rows * cols);
-  return {s.launch("softmax", {{rows * 128}, {128}}, cols, in, out),
+  return {s.launch("softmax", {{rows * 128}, {128}, Groups::fixed}, cols, in, out),
           expect(s, out, 1e-7, [=](int i) {
             const auto power = [&](int k) { return std::exp(double{in[k]}); };
             return power(i) / sum(i / cols * cols, (i / cols + 1) * cols, power);
@@ -115,10 +142,12 @@ Workload softmax(Session& s) {
 }
 
 Workload histogram(Session& s) {
-  const int n = s.size(2'000'000, 64'000'000), groups = s.size(64, 1024);
+  const int n = s.size(20'000, 2'000'000, 64'000'000, 64'000'000),
+            groups = s.size(4, 64, 256, 1024);
   const auto data = s.input<uint8_t>(n, 0, 255);
   const auto bins = s.output<uint32_t>(256);
-  return {in_order({clear(s, bins), s.launch("histogram", {{groups * 256}, {256}}, n, data, bins)}),
+  return {in_order({clear(s, bins),
+                    s.launch("histogram", {{groups * 256}, {256}, Groups::fixed}, n, data, bins)}),
           expect_all(s, bins, [=] {
             Keys counts(256);
             for (const uint8_t value : *data.host) ++counts[value];
@@ -128,7 +157,7 @@ Workload histogram(Session& s) {
 
 Workload compact(Session& s) {
   constexpr uint32_t threshold = UINT32_MAX / 16;
-  const int n = s.size(1'000'000, 16'000'000);
+  const int n = s.size(20'000, 1'000'000, 16'000'000, 16'000'000);
   const auto in = random_keys(s, n);
   const auto out = s.output<uint32_t>(n), count = s.output<uint32_t>(1);
   Keys wanted = *in.host;
@@ -143,7 +172,8 @@ Workload compact(Session& s) {
 }
 
 Workload binary_search(Session& s) {
-  const int n = s.size(100'000, 1'000'000), queries = s.size(100'000, 8'000'000);
+  const int n = s.size(1000, 100'000, 16'000'000, 1'000'000),
+            queries = s.size(2000, 100'000, 500'000, 8'000'000);
   const auto table = s.input(sorted(s.random<uint32_t>(n, 0, UINT32_MAX)));
   const auto keys = random_keys(s, queries);
   const auto places = s.output<int>(queries);
@@ -159,6 +189,7 @@ std::vector<Case> primitive_cases() {
   return {{"bitonic_sort", bitonic_sort},
           {"block_sort", block_sort},
           {"scan", scan},
+          {"radix_pass", radix_pass},
           {"reduce", reduce},
           {"ddot", ddot},
           {"softmax", softmax},

@@ -91,7 +91,7 @@ Workload create_buffer(Session& s) {
 }
 
 Words transfer_input(Session& s) {
-  return s.input<uint32_t>(s.size(16 << 20, 32 << 20), 0, UINT32_MAX);
+  return s.input<uint32_t>(s.pick(16 << 20, 32 << 20), 0, UINT32_MAX);
 }
 
 // For a transfer from `in` to `out`.
@@ -132,7 +132,7 @@ Workload read(Session& s) {
 }
 
 Workload fill(Session& s) {
-  const Words out = s.output<uint32_t>(s.size(16 << 20, 32 << 20));
+  const Words out = s.output<uint32_t>(s.pick(16 << 20, 32 << 20));
   return {
       [=, &s] { s.queue.enqueueFillBuffer(out.buffer, cl_uint4{{0, 1, 2, 3}}, 0, out.bytes()); },
       expect(s, out, 0, [](int i) { return i % 4; })};

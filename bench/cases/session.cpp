@@ -1,6 +1,7 @@
 #include "cases/session.hpp"
 
 #include <map>
+#include <numeric>
 #include <stdexcept>
 
 namespace plait::bench {
@@ -30,6 +31,27 @@ cl::NDRange to_ndrange(const std::vector<int>& sizes) {
   }
 }
 
+// A divisor of `size` that also divides `wanted`, or else the greatest one below it.
+int fitting_group(int size, int wanted) {
+  if (const int common = std::gcd(size, wanted); common > 1) return common;
+  while (size % wanted != 0) --wanted;
+  return wanted;
+}
+
+Range with_local_size(Range range, const std::string& choice) {
+  if (range.groups != Groups::fixed && choice == "null") range.local.clear();
+  if (range.local.empty() && choice == "explicit") {
+    const std::array<std::vector<int>, 3> usual{{{256}, {16, 16}, {16, 4, 4}}};
+    range = {range.global, usual[range.global.size() - 1], Groups::dividing};
+  }
+  for (size_t axis = 0; axis < range.local.size(); ++axis) {
+    int &size = range.global[axis], &group = range.local[axis];
+    if (range.groups == Groups::dividing) group = fitting_group(size, group);
+    size = (size + group - 1) / group * group;
+  }
+  return range;
+}
+
 }  // namespace
 
 std::string kernel_source(std::string_view name) {
@@ -39,14 +61,14 @@ std::string kernel_source(std::string_view name) {
   return sources.at(std::string(name) + ".cl");
 }
 
-Session::Session(const Settings& settings)
-    : Inputs(settings.large),
+Session::Session(const Settings& given)
+    : Inputs(given),
+      settings(given),
       device(find_device(settings.device)),
       context(device),
       queue(context, device) {}
 
-cl::Program Session::build(const std::string& source) const {
-  cl::Program program(context, source);
+cl::Program Session::build(cl::Program program) const {
   try {
     program.build();
   } catch (const cl::Error&) {
@@ -57,20 +79,11 @@ cl::Program Session::build(const std::string& source) const {
 
 void Session::begin_case() {
   restart_random();
-  outputs_.clear();
-}
-
-void Session::spoil_outputs() const {
-  for (const cl::Buffer& buffer : outputs_) {
-    queue.enqueueFillBuffer(buffer, cl_uchar{0xFF}, 0, buffer.getInfo<CL_MEM_SIZE>());
-  }
+  spoilers_.clear();
 }
 
 Action Session::enqueuer(const cl::Kernel& kernel, Range range) const {
-  for (size_t axis = 0; axis < range.local.size(); ++axis) {
-    const int group = range.local[axis];
-    range.global[axis] = (range.global[axis] + group - 1) / group * group;
-  }
+  range = with_local_size(range, settings.local_size);
   return [this, kernel, global = to_ndrange(range.global), local = to_ndrange(range.local)] {
     queue.enqueueNDRangeKernel(kernel, cl::NullRange, global, local);
   };

@@ -24,10 +24,17 @@ struct Array {
   T operator[](size_t index) const { return (*host)[index]; }
 };
 
-// A launch's sizes. With a local size, the global size is rounded up to a multiple of it.
+// What a kernel needs of its local size.
+enum class Groups {
+  padded,    // Nothing: it tests its bounds, so the global size may be rounded up.
+  dividing,  // It must divide the global size. So must one that replaces a null local size.
+  fixed,     // The one given, to a multiple of which the global size is rounded up.
+};
+
 struct Range {
   std::vector<int> global;
   std::vector<int> local;
+  Groups groups = Groups::padded;
 };
 
 // The text of kernels/NAME.cl.
@@ -47,9 +54,10 @@ void set_arguments(cl::Kernel& kernel, const auto&... arguments) {
 
 class Session : public Inputs {
  public:
-  explicit Session(const Settings& settings);
+  explicit Session(const Settings& given);
 
-  cl::Program build(const std::string& source) const;
+  cl::Program build(const std::string& source) const { return build(cl::Program(context, source)); }
+  cl::Program build(cl::Program program) const;
 
   template <typename T>
   Array<T> input(std::vector<T> values) {
@@ -66,8 +74,10 @@ class Session : public Inputs {
   // A buffer that is overwritten before each checked run.
   template <typename T>
   Array<T> output(size_t count) {
-    outputs_.emplace_back(context, CL_MEM_READ_WRITE, count * sizeof(T));
-    return {outputs_.back(), std::make_shared<std::vector<T>>(count)};
+    const cl::Buffer buffer(context, CL_MEM_READ_WRITE, count * sizeof(T));
+    spoil_with(
+        [=, this] { queue.enqueueFillBuffer(buffer, cl_uchar{0xFF}, 0, count * sizeof(T)); });
+    return {buffer, std::make_shared<std::vector<T>>(count)};
   }
 
   template <typename T>
@@ -75,6 +85,9 @@ class Session : public Inputs {
     queue.enqueueReadBuffer(array.buffer, CL_TRUE, 0, array.bytes(), array.host->data());
     return *array.host;
   }
+
+  // An action that enqueues a kernel with the arguments it has by then.
+  Action enqueuer(const cl::Kernel& kernel, Range range) const;
 
   // An action that enqueues a kernel, and keeps its buffers alive.
   template <typename... Arguments>
@@ -94,17 +107,17 @@ class Session : public Inputs {
   std::string device_name() const { return device.getInfo<CL_DEVICE_NAME>(); }
   void begin_case();
   void finish() const { queue.finish(); }
-  // Sets every bit of the outputs, which makes each real a NaN.
-  void spoil_outputs() const;
+  void spoil_with(Action spoil) { spoilers_.push_back(std::move(spoil)); }
+  // Sets every bit of the output buffers, which makes each real a NaN.
+  void spoil_outputs() const { in_order(spoilers_)(); }
 
+  const Settings settings;
   cl::Device device;
   cl::Context context;
   cl::CommandQueue queue;
 
  private:
-  Action enqueuer(const cl::Kernel& kernel, Range range) const;
-
-  std::vector<cl::Buffer> outputs_;
+  std::vector<Action> spoilers_;
 };
 
 }  // namespace plait::bench

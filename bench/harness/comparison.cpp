@@ -11,10 +11,10 @@
 namespace plait::bench {
 namespace {
 
-constexpr double no_time = std::numeric_limits<double>::infinity();
+constexpr double no_figure = std::numeric_limits<double>::infinity();
 
 struct Result {
-  double seconds = no_time;  // Of the best round.
+  double figure = no_figure;  // Of the best round.
   std::string failure;
 };
 
@@ -29,9 +29,9 @@ std::vector<Result> measure(const std::vector<Contestant>& contestants, const Ca
       if (!result.failure.empty()) continue;
       try {
         const std::string reply = contestants[index].respond(request);
-        if (!reply.empty()) result.seconds = std::min(result.seconds, std::stod(reply));
+        if (!reply.empty()) result.figure = std::min(result.figure, std::stod(reply));
       } catch (const std::exception& error) {
-        result = {no_time, fmt::format("{} failed: {}", contestants[index].name, error.what())};
+        result = {no_figure, fmt::format("{} failed: {}", contestants[index].name, error.what())};
       }
     }
   };
@@ -41,21 +41,25 @@ std::vector<Result> measure(const std::vector<Contestant>& contestants, const Ca
   return results;
 }
 
-std::string format_time(double seconds) {
-  if (seconds == no_time) return "FAILED";
-  if (seconds >= 1e-3) return fmt::format("{:.2f} ms", seconds * 1e3);
-  return fmt::format("{:.{}f} us", seconds * 1e6, seconds < 1e-4 ? 2 : 0);
+std::string format_figure(double figure, Unit unit) {
+  if (figure == no_figure) return "FAILED";
+  if (unit == Unit::bytes) return fmt::format("{:.1f} MiB", figure / (1 << 20));
+  if (unit == Unit::cores) return fmt::format("{:.2f} %", figure * 100);
+  if (figure >= 1e-3) return fmt::format("{:.2f} ms", figure * 1e3);
+  return fmt::format("{:.{}f} us", figure * 1e6, figure < 1e-4 ? 2 : 0);
 }
 
 // Returns the speed-up over the best peer, or zero if there is none to compare.
 double print_row(const CaseName& subject, const std::vector<Result>& results) {
   fmt::print("{:<32}", fmt::format("{}/{}", subject.group, subject.name));
-  double best_peer = no_time;
+  double best_peer = no_figure;
   for (const Result& result : results) {
-    fmt::print("{:>12}", format_time(result.seconds));
-    if (&result != &results.front()) best_peer = std::min(best_peer, result.seconds);
+    fmt::print("{:>12}", format_figure(result.figure, subject.unit));
+    if (&result != &results.front()) best_peer = std::min(best_peer, result.figure);
   }
-  const double speedup = best_peer == no_time ? 0 : best_peer / results.front().seconds;
+  // A share of a core is often near zero, where a ratio is noise.
+  const bool has_ratio = best_peer != no_figure && subject.unit != Unit::cores;
+  const double speedup = !has_ratio ? 0 : best_peer / results.front().figure;
   fmt::print("{}\n", speedup == 0 ? "" : fmt::format("{:>11.2f}x", speedup));
   for (const Result& result : results) {
     if (!result.failure.empty()) fmt::print("  {}\n", result.failure);

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <csignal>
+#include <cstring>
 #include <fstream>
 #include <system_error>
 
 #include <poll.h>
+#include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -20,6 +22,7 @@ constexpr char success = '+';
 constexpr char failure = '-';
 constexpr size_t longest_message = 2000;
 constexpr int patience_ms = 120'000;
+constexpr int exit_patience_ms = 3000;
 
 void check_call(bool succeeded, const char* name) {
   if (!succeeded) throw std::system_error(errno, std::generic_category(), name);
@@ -36,59 +39,91 @@ std::string receive_message(int socket) {
   return text;
 }
 
+std::vector<char*> null_terminated(std::vector<std::string>& texts) {
+  std::vector<char*> pointers(texts.size() + 1);
+  std::ranges::transform(texts, pointers.begin(), [](std::string& it) { return it.data(); });
+  return pointers;
+}
+
+// As NAME=VALUE. The files that the variables name are made in `folder`.
+std::vector<std::string> prepare_environment(const Driver& driver, const fs::path& folder) {
+  std::map<std::string, std::string> variables = driver.environment;
+  if (!driver.library.empty()) {
+    std::ofstream(folder / "driver.icd") << driver.library << '\n';
+    // Each ICD loader reads one of these, or both.
+    variables.emplace("OCL_ICD_VENDORS", folder / "");
+    variables.emplace("OCL_ICD_FILENAMES", driver.library);
+  }
+  if (!driver.shares_caches) {
+    for (const char* cache : {"XDG_CACHE_HOME", "POCL_CACHE_DIR", "CUDA_CACHE_PATH"}) {
+      fs::create_directory(folder / cache);
+      variables.emplace(cache, folder / cache);
+    }
+  }
+  std::vector<std::string> assignments;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    if (!variables.contains({*entry, std::strcspn(*entry, "=")})) assignments.emplace_back(*entry);
+  }
+  for (const auto& [name, value] : variables) assignments.emplace_back(name + '=').append(value);
+  return assignments;
+}
+
 class Child {
  public:
-  Child(const Driver& driver, const std::vector<std::string>& arguments) {
+  Child(const Driver& driver, std::vector<std::string> arguments) {
     std::string name = fs::temp_directory_path() / "plait-bench-XXXXXX";
     check_call(mkdtemp(name.data()) != nullptr, "mkdtemp");
     folder_ = name;
-    std::ofstream(folder_ / "driver.icd") << driver.library << '\n';
+    std::vector<std::string> environment = prepare_environment(driver, folder_);
 
     std::array<int, 2> ends{};
     check_call(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) == 0,
                "socketpair");
-    process_ = fork();
-    check_call(process_ >= 0, "fork");
-    if (process_ == 0) become(driver, arguments, ends[1]);
+    // Unlike a fork, this takes no longer when this process has much memory.
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
+    const int error =
+        posix_spawn(&process_, driver.program.c_str(), &actions, nullptr,
+                    null_terminated(arguments).data(), null_terminated(environment).data());
+    posix_spawn_file_actions_destroy(&actions);
     close(ends[1]);
     socket_ = ends[0];
+    if (error != 0) {
+      release();
+      throw std::system_error(error, std::generic_category(), driver.program);
+    }
   }
 
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
 
+  // A driver may write its caches as the process ends, so it gets some time for that.
   ~Child() {
+    shutdown(socket_, SHUT_WR);
+    has_news(exit_patience_ms);
     kill(process_, SIGKILL);
     waitpid(process_, nullptr, 0);
-    close(socket_);
-    std::error_code ignored;
-    fs::remove_all(folder_, ignored);
+    release();
   }
 
   // Empty if the child has died or hangs.
   std::string ask(const std::string& request) const {
     send_message(socket_, request);
-    pollfd reply{.fd = socket_, .events = POLLIN};
-    return poll(&reply, 1, patience_ms) == 1 ? receive_message(socket_) : "";
+    return has_news(patience_ms) ? receive_message(socket_) : "";
   }
 
  private:
-  [[noreturn]] void become(const Driver& driver, std::vector<std::string> arguments,
-                           int socket) const {
-    dup2(socket, STDIN_FILENO);
-    // Each ICD loader reads one of these, or both.
-    setenv("OCL_ICD_VENDORS", (folder_ / "").c_str(), 1);
-    setenv("OCL_ICD_FILENAMES", driver.library.c_str(), 1);
-    for (const char* cache : {"XDG_CACHE_HOME", "POCL_CACHE_DIR", "CUDA_CACHE_PATH"}) {
-      fs::create_directory(folder_ / cache);
-      setenv(cache, (folder_ / cache).c_str(), 1);
-    }
-    for (const auto& [name, value] : driver.environment) setenv(name.c_str(), value.c_str(), 1);
+  // Waits for a message, or for the end of the process.
+  bool has_news(int milliseconds) const {
+    pollfd news{.fd = socket_, .events = POLLIN};
+    return poll(&news, 1, milliseconds) == 1;
+  }
 
-    std::vector<char*> pointers(arguments.size() + 1);
-    std::ranges::transform(arguments, pointers.begin(), [](std::string& it) { return it.data(); });
-    execv(driver.program.c_str(), pointers.data());
-    _exit(127);
+  void release() const {
+    close(socket_);
+    std::error_code ignored;
+    fs::remove_all(folder_, ignored);
   }
 
   fs::path folder_;

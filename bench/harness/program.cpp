@@ -10,6 +10,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
+const std::map<std::string, Size> sizes{
+    {"tiny", Size::tiny}, {"small", Size::small}, {"medium", Size::medium}, {"large", Size::large}};
+
 struct Request {
   Settings settings;
   std::string size;
@@ -31,8 +34,13 @@ void declare_options(CLI::App& app, const Suite& suite, Request& request) {
       ->check(CLI::IsMember({"cpu", "gpu"}))
       ->capture_default_str();
   app.add_option("--size", request.size, "Default: small on a CPU, large on a GPU")
-      ->check(CLI::IsMember({"small", "large"}));
+      ->check(CLI::IsMember(sizes));
+  app.add_flag("--odd", settings.has_odd_sizes,
+               "Make sizes odd, so that no vector width divides them");
   if (suite.is_opencl) {
+    app.add_option("--local", settings.local_size, "The local size of the kernels that allow any")
+        ->check(CLI::IsMember({"usual", "null", "explicit"}))
+        ->capture_default_str();
     app.add_option("--peers", request.peers, "A folder of conda environments, each with a driver")
         ->check(CLI::ExistingDirectory);
   }
@@ -126,8 +134,8 @@ int run_suite(const Suite& suite, int argc, char** argv) try {
   CLI::App app(suite.description);
   declare_options(app, suite, request);
   CLI11_PARSE(app, argc, argv);
-  request.settings.large =
-      request.size.empty() ? request.settings.device == "gpu" : request.size == "large";
+  if (request.size.empty()) request.size = request.settings.device == "gpu" ? "large" : "small";
+  request.settings.size = sizes.at(request.size);
   return run(suite, request, {argv, argv + argc});
 } catch (const std::exception& error) {
   std::fprintf(stderr, "plait-bench: %s\n", error.what());

@@ -12,14 +12,17 @@ namespace plait::bench {
 // Takes a request and gives a reply, each one line:
 //   device       -> the device's name
 //   start NAME   -> nothing; prepares the case, checks it and warms it up
-//   time         -> the median time of one operation in a round, in seconds
+//   time         -> the median figure of a round, which is usually the seconds of one operation
 //   check        -> nothing
 // A failure is thrown as a std::runtime_error.
 using Responder = std::function<std::string(const std::string& request)>;
 
+enum class Unit { seconds, bytes, cores };
+
 struct CaseName {
   std::string name;
   std::string group;
+  Unit unit = Unit::seconds;
 };
 
 struct Suite {

@@ -44,7 +44,7 @@ class Trial {
     workload_ = found->prepare(session_);
     batch_ = 1;
     check();
-    time_round(settings_.warm_seconds);
+    if (!workload_.figure) time_round(settings_.warm_seconds);
   }
 
   void check() const {
@@ -62,8 +62,9 @@ class Trial {
       for (int i = 0; i < batch_; ++i) workload_.run();
       session_.finish();
       const double elapsed = now() - begin;
-      samples.push_back(elapsed / batch_ / workload_.operations);
-      if (elapsed < batch_seconds / 2) batch_ *= 2;
+      samples.push_back(workload_.figure ? workload_.figure()
+                                         : elapsed / batch_ / workload_.operations);
+      if (!workload_.figure && elapsed < batch_seconds / 2) batch_ *= 2;
     } while (now() < end);
     std::ranges::sort(samples);
     return samples[samples.size() / 2];
@@ -80,7 +81,7 @@ class Trial {
 template <typename Session>
 Suite suite_of(std::string description, const std::vector<CaseFor<Session>>& cases) {
   Suite suite{std::move(description)};
-  for (const CaseFor<Session>& it : cases) suite.cases.push_back({it.name, it.group});
+  for (const CaseFor<Session>& it : cases) suite.cases.push_back({it.name, it.group, it.unit});
   suite.respond = [cases](const Settings& settings) -> Responder {
     return [=, trial = std::shared_ptr<Trial<Session>>()](const std::string& request) mutable {
       if (!trial) trial = std::make_shared<Trial<Session>>(settings, cases);

@@ -2,12 +2,15 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <functional>
 #include <stdexcept>
 #include <vector>
 
 #include <fmt/format.h>
+
+#include "harness/suite.hpp"
 
 namespace plait::bench {
 
@@ -17,6 +20,7 @@ struct Workload {
   Action run;          // What is timed, together with the wait for whatever it leaves in the queue.
   Action check;        // Follows one run on spoiled outputs, and throws if the result is wrong.
   int operations = 1;  // Times are reported for one of these.
+  std::function<double()> figure;  // If set, it follows each run and replaces the run's time.
 };
 
 template <typename Session>
@@ -24,14 +28,26 @@ struct CaseFor {
   std::string name;
   std::function<Workload(Session&)> prepare;
   std::string group = "kernel";
+  Unit unit = Unit::seconds;
 };
 
 // The sizes and the data of one case.
 class Inputs {
  public:
-  explicit Inputs(bool is_large) : is_large_(is_large) {}
+  explicit Inputs(const Settings& settings)
+      : size_(settings.size), is_odd_(settings.has_odd_sizes) {}
 
-  int size(int small, int large) const { return is_large_ ? large : small; }
+  int pick(int tiny, int small, int medium, int large) const {
+    return std::array{tiny, small, medium, large}[static_cast<size_t>(size_)];
+  }
+
+  int pick(int for_cpu, int large) const { return size_ == Size::large ? large : for_cpu; }
+
+  // For an extent that may be any number, and is odd on request.
+  int size(int extent) const { return is_odd_ ? extent | 3 : extent; }
+  int size(int tiny, int small, int medium, int large) const {
+    return size(pick(tiny, small, medium, large));
+  }
 
   // The same data on every driver: whole numbers in [low, high], or reals in [low, high).
   template <typename T>
@@ -49,7 +65,8 @@ class Inputs {
   void restart_random() { random_state_ = 1; }
 
  private:
-  bool is_large_;
+  Size size_;
+  bool is_odd_;
   uint64_t random_state_ = 1;
 };
 

@@ -10,3 +10,10 @@ __kernel void add_terms(int terms, __global const uint* amounts, __global uint* 
   for (int k = 0; k < terms; k++) sum += amounts[k];
   values[get_global_id(0)] += sum;
 }
+
+// Keeps one work-item busy.
+__kernel void spin(ulong steps, __global uint* out) {
+  uint state = 1;
+  for (ulong k = 0; k < steps; k++) state = state * 1664525u + 1013904223u;
+  *out = state;
+}

@@ -116,7 +116,7 @@ Workload algorithm_cold(Session& s) {
 }
 
 Words transfer_input(Session& s) {
-  return s.input<uint32_t>(s.size(8 << 20, 16 << 20), 0, UINT32_MAX);
+  return s.input<uint32_t>(s.pick(8 << 20, 16 << 20), 0, UINT32_MAX);
 }
 
 Workload upload(Session& s) {

@@ -12,7 +12,7 @@ constexpr int most_dispatches = 256;
 }  // namespace
 
 Session::Session(const Settings& settings)
-    : Inputs(settings.large), least_eval_seconds_(settings.device == "gpu" ? 0.015 : 0.002) {
+    : Inputs(settings), least_eval_seconds_(settings.device == "gpu" ? 0.015 : 0.002) {
   const bool is_cpu = manager.getDeviceProperties().deviceType == vk::PhysicalDeviceType::eCpu;
   require(is_cpu == (settings.device == "cpu"),
           "The first device, {}, is no {}. PLAIT_DEVICES and VK_DRIVER_FILES choose it.",

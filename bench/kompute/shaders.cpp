@@ -13,14 +13,14 @@ int groups_for(int count, int local_size) {
 }
 
 Workload multiply(Session& s) {
-  const int n = s.size(250'000, 4'000'000);
+  const int n = s.size(20'000, 250'000, 4'000'000, 4'000'000);
   const auto a = s.input<float>(n), b = s.input<float>(n), out = s.output<float>(n);
   return s.dispatches(s.algorithm(MULTIPLY_COMP_SPV, {a, b, out}, {}),
                       expect(s, out, 1e-6, [=](int i) { return a[i] * b[i]; }));
 }
 
 Workload logistic(Session& s) {
-  const int n = s.size(100'000, 2'000'000);
+  const int n = s.size(2000, 100'000, 2'000'000, 2'000'000);
   const auto x = s.input<float>(2 * n), y = s.input<float>(n, 0, 1), weights = s.input<float>(3);
   const auto out = s.output<float>(4 * n);
   const auto expected = [=](int i) {
@@ -38,25 +38,26 @@ Workload logistic(Session& s) {
 Workload matmul(Session& s, std::span<const uint32_t> spirv, int n, int tile) {
   const auto a = s.input<float>(n * n), b = s.input<float>(n * n), c = s.output<float>(n * n);
   return s.dispatches(
-      s.algorithm(spirv, {a, b, c}, {n / tile, n / tile}, {n}), expect(s, c, 1e-3, [=](int i) {
+      s.algorithm(spirv, {a, b, c}, {groups_for(n, tile), groups_for(n, tile)}, {n}),
+      expect(s, c, 1e-3, [=](int i) {
         return sum(0, n, [&](int k) { return a[i / n * n + k] * b[k * n + i % n]; });
       }));
 }
 
 Workload matmul_single(Session& s) {
-  return matmul(s, MATMUL_SINGLE_COMP_SPV, s.size(128, 768), 1);
+  return matmul(s, MATMUL_SINGLE_COMP_SPV, s.size(32, 128, 400, 768), 1);
 }
 
 Workload matmul_naive(Session& s) {
-  return matmul(s, MATMUL_NAIVE_COMP_SPV, s.size(256, 2048), 16);
+  return matmul(s, MATMUL_NAIVE_COMP_SPV, s.size(48, 256, 800, 2048), 16);
 }
 
 Workload matmul_tiled(Session& s) {
-  return matmul(s, MATMUL_TILED_COMP_SPV, s.size(256, 2048), 16);
+  return matmul(s, MATMUL_TILED_COMP_SPV, 16 * s.size(4, 16, 48, 128), 16);
 }
 
 Workload blur(Session& s) {
-  const int width = s.size(400, 1920), height = s.size(300, 1080);
+  const int width = s.size(80, 400, 1920, 1920), height = s.size(60, 300, 1080, 1080);
   const auto in = s.input<float>(width * height), out = s.output<float>(width * height);
   const auto at = [=](int x, int y) {
     return in[std::clamp(y, 0, height - 1) * width + std::clamp(x, 0, width - 1)];
@@ -70,14 +71,14 @@ Workload blur(Session& s) {
 }
 
 Workload saxpy(Session& s) {
-  const int n = s.size(1'000'000, 16'000'000);
+  const int n = s.size(30'000, 1'000'000, 16'000'000, 16'000'000);
   const auto x = s.input<float>(n), y = s.input<float>(n), out = s.output<float>(n);
   return s.dispatches(s.algorithm(SAXPY_COMP_SPV, {x, y, out}, {groups_for(n, 256)}, {n}),
                       expect(s, out, 1e-6, [=](int i) { return 1.5 * x[i] + y[i]; }));
 }
 
 Workload transpose(Session& s) {
-  const int width = s.size(1024, 4096), height = s.size(768, 3072);
+  const int width = 16 * s.size(10, 64, 256, 256), height = 16 * s.size(8, 48, 192, 192);
   const auto in = s.input<float>(width * height), out = s.output<float>(width * height);
   return s.dispatches(
       s.algorithm(TRANSPOSE_COMP_SPV, {in, out}, {width / 16, height / 16}, {width, height}),
@@ -85,7 +86,7 @@ Workload transpose(Session& s) {
 }
 
 Workload reduce(Session& s) {
-  const int groups = s.size(2000, 60'000);
+  const int groups = s.size(80, 2000, 60'000, 60'000);
   const auto in = s.input<float>(groups * 256), out = s.output<float>(groups);
   return s.dispatches(s.algorithm(REDUCE_COMP_SPV, {in, out}, {groups}),
                       expect(s, out, 1e-4, [=](int i) {
@@ -94,7 +95,7 @@ Workload reduce(Session& s) {
 }
 
 Workload softmax(Session& s) {
-  const int rows = s.size(500, 16'000), width = 1000;
+  const int rows = s.size(8, 500, 16'000, 16'000), width = s.size(1000);
   const auto in = s.input<float>(rows * width, -4, 4), out = s.output<float>(rows * width);
   return s.dispatches(
       s.algorithm(SOFTMAX_COMP_SPV, {in, out}, {rows}, {width}), expect(s, out, 1e-7, [=](int i) {
@@ -104,7 +105,7 @@ Workload softmax(Session& s) {
 }
 
 Workload scan(Session& s) {
-  const int groups = s.size(1000, 60'000);
+  const int groups = s.size(40, 1000, 60'000, 60'000);
   const auto in = s.input<uint32_t>(groups * 256, 0, 1000), out = s.output<uint32_t>(groups * 256);
   return s.dispatches(s.algorithm(SCAN_COMP_SPV, {in, out}, {groups}),
                       expect(s, out, 0, [=](int i) {
@@ -113,7 +114,7 @@ Workload scan(Session& s) {
 }
 
 Workload histogram(Session& s) {
-  const int groups = s.size(100, 2000), share = 8192;
+  const int groups = s.size(4, 100, 2000, 2000), share = s.size(8192);
   const auto in = s.input<uint32_t>(groups * share, 0, 255), out = s.output<uint32_t>(groups * 256);
   return s.dispatches(s.algorithm(HISTOGRAM_COMP_SPV, {in, out}, {groups}, {share}),
                       expect_all(s, out, [=] {
@@ -124,7 +125,7 @@ Workload histogram(Session& s) {
 }
 
 Workload heat(Session& s) {
-  const int n = s.size(1000, 4000), groups = groups_for(n, 16);
+  const int n = s.size(160, 1000, 4000, 4000), groups = groups_for(n, 16);
   const auto in = s.input<float>(n * n), out = s.output<float>(n * n);
   const auto expected = [=](int i) -> double {
     if (i < n || i >= n * n - n || i % n == 0 || i % n == n - 1) return in[i];
@@ -135,7 +136,7 @@ Workload heat(Session& s) {
 }
 
 Workload convolve(Session& s) {
-  const int n = s.size(512, 3072), side = 7, padded = n + side - 1;
+  const int n = 8 * s.size(8, 64, 384, 384), side = 7, padded = n + side - 1;
   const auto in = s.input<float>(padded * padded), weights = s.input<float>(side * side);
   const auto out = s.output<float>(n * n);
   return s.dispatches(
@@ -148,7 +149,7 @@ Workload convolve(Session& s) {
 }
 
 Workload nbody(Session& s) {
-  const int n = s.size(2048, 65'536);
+  const int n = 128 * s.size(2, 16, 64, 512);
   const auto bodies = s.input<float>(4 * n, 0, 1), out = s.output<float>(4 * n);
   const auto expected = [=](int i) {
     const auto offset = [&](int other, int axis) {
@@ -167,7 +168,7 @@ Workload nbody(Session& s) {
 
 // Near the set's edge the count depends on rounding, so a few samples may differ.
 Workload mandelbrot(Session& s) {
-  const int n = s.size(512, 4096), limit = 200;
+  const int n = 8 * s.size(8, 64, 256, 512), limit = 200;
   const auto out = s.output<uint32_t>(n * n);
   const auto steps_at = [=](int i) {
     const std::complex c(2.5 * (i % n) / n - 2, 2.5 * std::floor(1.0 * i / n) / n - 1.25);

@@ -50,7 +50,7 @@ double element(const Matrices& it, int plane, int row, int column) {
 
 class Session : public Inputs {
  public:
-  explicit Session(const Settings& settings) : Inputs(settings.large), settings_(settings) {
+  explicit Session(const Settings& settings) : Inputs(settings), settings_(settings) {
     // The harness names each contestant's library there.
     if (const char* library = std::getenv("OCL_ICD_FILENAMES")) blas_ = open_blas(library);
   }
@@ -142,7 +142,7 @@ Workload product(Session& session, cl_tensor_datatype_exp type, const Shape& it)
 
 Workload conversion(Session& session, cl_tensor_datatype_exp from_type,
                     cl_tensor_datatype_exp to_type, int side, bool transposes) {
-  side *= session.size(1, 2);
+  side *= session.pick(1, 2);
   if (session.is_peer()) {
     return {session.built_ins().copy(size_t{1} * side * side *
                                      (format_of(from_type).bytes + format_of(to_type).bytes)),
