@@ -30,12 +30,12 @@ Workload gemm_naive(Session& s) {
 
 Workload gemm_tiled(Session& s) {
   const int n = 16 * s.size(4, 24, 56, 128);
-  return gemm(s, "gemm_tiled", n, {{n, n}, {16, 16}, Groups::fixed});
+  return gemm(s, "gemm_tiled", n, {{n, n}, {16, 16}, Groups::Fixed});
 }
 
 Workload gemm_float4(Session& s) {
   const int n = 4 * s.size(16, 112, 320, 768);
-  return gemm(s, "gemm_float4", n, {{n / 4, n / 4}, {8, 8}, Groups::dividing});
+  return gemm(s, "gemm_float4", n, {{n / 4, n / 4}, {8, 8}, Groups::Dividing});
 }
 
 Workload gemv_rows(Session& s) {
@@ -62,7 +62,7 @@ Workload transpose(Session& s) {
   const int width = s.size(160, 1200, 5000, 6000), height = s.size(120, 900, 4000, 5000);
   const auto in = s.input<float>(width * height);
   const auto out = s.output<float>(width * height);
-  return {s.launch("transpose", {{width, height}, {16, 16}, Groups::fixed}, width, height, in, out),
+  return {s.launch("transpose", {{width, height}, {16, 16}, Groups::Fixed}, width, height, in, out),
           expect(s, out, 0, [=](int i) { return in[i % height * width + i / height]; })};
 }
 

@@ -9,7 +9,7 @@
 namespace plait::bench {
 namespace {
 
-enum class Origin { cold, cached, binary };
+enum class Origin { Cold, Cached, Binary };
 
 SaltedProgram unseen_program(bool is_large) {
   return {is_large, std::random_device()()};
@@ -20,7 +20,7 @@ Workload in_this_process(Session& s) {
   const SaltedRun salted(s);
   const auto program = std::make_shared<SaltedProgram>(unseen_program(is_large));
   const auto run = [=, &s] {
-    if (origin == Origin::cold) ++program->salt;
+    if (origin == Origin::Cold) ++program->salt;
     salted.run(s.build(program->source()));
   };
   return {run, [=] { salted.check(*program); }};
@@ -44,11 +44,11 @@ std::shared_ptr<FILE> save_binary(Session& s, const SaltedProgram& program) {
 template <Origin origin, bool is_large, double FirstResult::* figure>
 Workload in_fresh_process(Session& s) {
   const SaltedProgram program = unseen_program(is_large);
-  const auto binary = origin == Origin::binary ? save_binary(s, program) : nullptr;
+  const auto binary = origin == Origin::Binary ? save_binary(s, program) : nullptr;
   const auto result = std::make_shared<FirstResult>();
   const auto run = [=, &s] {
     *result = first_result_of_fresh_process(
-        s.settings, {program, origin == Origin::cached, binary ? fileno(binary.get()) : -1});
+        s.settings, {program, origin == Origin::Cached, binary ? fileno(binary.get()) : -1});
   };
   return {.run = run, .check = [] {}, .figure = [=] { return (*result).*figure; }};
 }
@@ -60,18 +60,18 @@ std::vector<Case> build_cases() {
   constexpr bool small = false, large = true;
   constexpr auto from_build = &FirstResult::seconds_from_build;
   constexpr auto from_start = &FirstResult::seconds_from_start;
-  return {{"cold_small", in_this_process<cold, small>, "build"},
-          {"cold_large", in_this_process<cold, large>, "build"},
-          {"cached_small", in_this_process<cached, small>, "build"},
-          {"cached_large", in_this_process<cached, large>, "build"},
-          {"disk_small", in_fresh_process<cached, small, from_build>, "build"},
-          {"disk_large", in_fresh_process<cached, large, from_build>, "build"},
-          {"binary_small", in_fresh_process<binary, small, from_build>, "build"},
-          {"binary_large", in_fresh_process<binary, large, from_build>, "build"},
-          {"start_cold", in_fresh_process<cold, small, from_start>, "build"},
-          {"start_cached", in_fresh_process<cached, small, from_start>, "build"},
-          {"after_build", in_fresh_process<cold, small, &FirstResult::resident_bytes>, "memory",
-           Unit::bytes}};
+  return {{"cold_small", in_this_process<Cold, small>, "build"},
+          {"cold_large", in_this_process<Cold, large>, "build"},
+          {"cached_small", in_this_process<Cached, small>, "build"},
+          {"cached_large", in_this_process<Cached, large>, "build"},
+          {"disk_small", in_fresh_process<Cached, small, from_build>, "build"},
+          {"disk_large", in_fresh_process<Cached, large, from_build>, "build"},
+          {"binary_small", in_fresh_process<Binary, small, from_build>, "build"},
+          {"binary_large", in_fresh_process<Binary, large, from_build>, "build"},
+          {"start_cold", in_fresh_process<Cold, small, from_start>, "build"},
+          {"start_cached", in_fresh_process<Cached, small, from_start>, "build"},
+          {"after_build", in_fresh_process<Cold, small, &FirstResult::resident_bytes>, "memory",
+           Unit::Bytes}};
 }
 
 }  // namespace plait::bench

@@ -27,7 +27,7 @@ Workload monte_carlo(Session& s) {
   const int n = s.size(128, 8192, 131'072, 2'097'152);
   const auto seeds = s.input<uint32_t>(n, 0, UINT32_MAX);
   const auto payoffs = s.output<float>(n);
-  return {s.launch("monte_carlo", {{n}, {64}, Groups::dividing}, steps, drift, spread, strike,
+  return {s.launch("monte_carlo", {{n}, {64}, Groups::Dividing}, steps, drift, spread, strike,
                    seeds, payoffs),
           expect(s, payoffs, 1e-4, [=](int i) {
             auto uniform = [state = seeds[i]]() mutable {
@@ -50,7 +50,7 @@ Workload binomial(Session& s) {
   const int n = s.size(2, 128, 2048, 32768);
   const auto spots = s.input<float>(n, 0.7, 1.4);
   const auto calls = s.output<float>(n);
-  return {s.launch("binomial", {{n * (steps + 1)}, {steps + 1}, Groups::fixed}, move, up, down,
+  return {s.launch("binomial", {{n * (steps + 1)}, {steps + 1}, Groups::Fixed}, move, up, down,
                    spots, calls, cl::Local((steps + 1) * sizeof(float))),
           expect(s, calls, 1e-4, [=](int i) {
             double weight = std::pow(double{down}, steps);

@@ -32,7 +32,7 @@ Workload heat3d(Session& s) {
 
 Workload life(Session& s) {
   const Image<uint8_t> m(s, s.size(128, 1024, 8192, 8192), s.size(64, 768, 4096, 4096), 1);
-  return {s.launch("life", {{m.width, m.height}, {16, 16}, Groups::dividing}, m.width, m.height,
+  return {s.launch("life", {{m.width, m.height}, {16, 16}, Groups::Dividing}, m.width, m.height,
                    m.in, m.out),
           m.expect_pixels(s, 0, [](const auto& at, int x, int y, int) {
             const double alive = sum_around(1, [&](int dx, int dy) {
@@ -46,7 +46,7 @@ Workload convolve(Session& s) {
   constexpr int radius = 3, side = 2 * radius + 1, tile = 16 + 2 * radius;
   const Image<float> m(s, s.size(64, 900, 4000, 5000), s.size(48, 600, 3000, 4000), 1);
   const auto weights = s.input<float>(side * side);
-  return {s.launch("convolve", {{m.width, m.height}, {16, 16}, Groups::fixed}, m.width, m.height,
+  return {s.launch("convolve", {{m.width, m.height}, {16, 16}, Groups::Fixed}, m.width, m.height,
                    radius, weights, m.in, m.out, cl::Local(sizeof(float) * tile * tile)),
           m.expect_pixels(s, 1e-5, [=](const auto& at, int x, int y, int) {
             return sum_around(radius, [&](int dx, int dy) {
@@ -94,7 +94,7 @@ Workload median(Session& s) {
 
 Workload bilateral(Session& s) {
   const Image<float> m(s, s.size(32, 400, 1600, 3840), s.size(24, 296, 1200, 2160), 1);
-  return {s.launch("bilateral", {{m.width, m.height}, {8, 8}, Groups::dividing}, m.width, m.height,
+  return {s.launch("bilateral", {{m.width, m.height}, {8, 8}, Groups::Dividing}, m.width, m.height,
                    3, 0.125F, 8.0F, m.in, m.out),
           m.expect_pixels(s, 1e-5, [](const auto& at, int x, int y, int) {
             const auto weight = [&](int dx, int dy) {

@@ -10,7 +10,7 @@ Workload sha1(Session& s) {
   const int n = s.size(1024, 1 << 17, 1 << 21, 1 << 24);
   const auto block = s.input<uint32_t>(16, 0, UINT32_MAX);
   const auto hashes = s.output<uint32_t>(n);
-  return {s.launch("sha1", {{n}, {64}, Groups::dividing}, block, hashes),
+  return {s.launch("sha1", {{n}, {64}, Groups::Dividing}, block, hashes),
           expect(s, hashes, 0, [=](int i) { return sha1_first_word(block, i); })};
 }
 

@@ -20,7 +20,7 @@ Workload nbody(Session& s) {
     const double r2 = squared_distance(bodies, i / 4, other) + softening;
     return (bodies[4 * other + i % 4] - bodies[i]) * bodies[4 * other + 3] / (r2 * std::sqrt(r2));
   };
-  return {s.launch("nbody", {{n}, {group}, Groups::fixed}, n, softening, bodies, out,
+  return {s.launch("nbody", {{n}, {group}, Groups::Fixed}, n, softening, bodies, out,
                    cl::Local(group * sizeof(cl_float4))),
           expect(s, out, n * 1e-6, [=](int i) {
             return i % 4 == 3 ? 0 : sum(0, n, [&](int other) { return pull(i, other); });

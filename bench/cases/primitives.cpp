@@ -47,7 +47,7 @@ Workload block_sort(Session& s) {
   const int n = block * s.size(4, 256, 8192, 32768);
   const auto in = random_keys(s, n);
   const auto out = s.output<uint32_t>(n);
-  return {s.launch("block_sort", {{n / 2}, {block / 2}, Groups::fixed}, in, out,
+  return {s.launch("block_sort", {{n / 2}, {block / 2}, Groups::Fixed}, in, out,
                    cl::Local(block * sizeof(cl_uint))),
           expect(s, out, 0, [=](int i) {
             const auto start = in.host->begin() + i / block * block;
@@ -62,11 +62,11 @@ Action plan_scan(Session& s, const cl::Program& program, const Array<uint32_t>& 
   const int n = in.size(), groups = (n + group - 1) / group;
   const auto totals = s.output<uint32_t>(groups), scanned = s.output<uint32_t>(groups);
   Action scan_groups =
-      s.launch(program, "scan_groups", {{n}, {group}, Groups::fixed}, n, in, out, totals);
+      s.launch(program, "scan_groups", {{n}, {group}, Groups::Fixed}, n, in, out, totals);
   if (groups == 1) return scan_groups;
   return in_order(
       {scan_groups, plan_scan(s, program, totals, scanned),
-       s.launch(program, "add_totals", {{n}, {group}, Groups::fixed}, n, scanned, out)});
+       s.launch(program, "add_totals", {{n}, {group}, Groups::Fixed}, n, scanned, out)});
 }
 
 Workload scan(Session& s) {
@@ -106,7 +106,7 @@ Workload reduce(Session& s) {
   const int n = s.size(20'001, 2'000'001, 32'000'001, 32'000'001);
   const auto in = s.input<float>(n);
   const auto sums = s.output<float>((n + group - 1) / group);
-  return {s.launch("reduce", {{n}, {group}, Groups::fixed}, n, in, sums,
+  return {s.launch("reduce", {{n}, {group}, Groups::Fixed}, n, in, sums,
                    cl::Local(group * sizeof(float))),
           expect(s, sums, 1e-4, [=](int i) {
             return sum(i * group, std::min(n, (i + 1) * group), [&](int k) { return in[k]; });
@@ -119,7 +119,7 @@ Workload ddot(Session& s) {
             groups = s.size(8, 64, 256, 1024);
   const auto x = s.input<double>(n), y = s.input<double>(n);
   const auto sums = s.output<double>(groups);
-  return {s.launch("ddot", {{groups * group}, {group}, Groups::fixed}, n, x, y, sums,
+  return {s.launch("ddot", {{groups * group}, {group}, Groups::Fixed}, n, x, y, sums,
                    cl::Local(group * sizeof(double))),
           expect(s, sums, 1e-10, [=](int i) {
             double total = 0;
@@ -134,7 +134,7 @@ Workload softmax(Session& s) {
   const int rows = s.size(8, 1000, 16'000, 30'000), cols = s.size(1000);
   const auto in = s.input<float>(rows * cols, -4, 4);
   const auto out = s.output<float>(rows * cols);
-  return {s.launch("softmax", {{rows * 128}, {128}, Groups::fixed}, cols, in, out),
+  return {s.launch("softmax", {{rows * 128}, {128}, Groups::Fixed}, cols, in, out),
           expect(s, out, 1e-7, [=](int i) {
             const auto power = [&](int k) { return std::exp(double{in[k]}); };
             return power(i) / sum(i / cols * cols, (i / cols + 1) * cols, power);
@@ -147,7 +147,7 @@ Workload histogram(Session& s) {
   const auto data = s.input<uint8_t>(n, 0, 255);
   const auto bins = s.output<uint32_t>(256);
   return {in_order({clear(s, bins),
-                    s.launch("histogram", {{groups * 256}, {256}, Groups::fixed}, n, data, bins)}),
+                    s.launch("histogram", {{groups * 256}, {256}, Groups::Fixed}, n, data, bins)}),
           expect_all(s, bins, [=] {
             Keys counts(256);
             for (const uint8_t value : *data.host) ++counts[value];

@@ -78,7 +78,7 @@ Workload idle(Session& s) {
 }  // namespace
 
 std::vector<Case> resource_cases() {
-  return {{"waiting", waiting, "cpu_use", Unit::cores}, {"idle", idle, "cpu_use", Unit::cores}};
+  return {{"waiting", waiting, "cpu_use", Unit::Cores}, {"idle", idle, "cpu_use", Unit::Cores}};
 }
 
 }  // namespace plait::bench

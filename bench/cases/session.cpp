@@ -39,14 +39,14 @@ int fitting_group(int size, int wanted) {
 }
 
 Range with_local_size(Range range, const std::string& choice) {
-  if (range.groups != Groups::fixed && choice == "null") range.local.clear();
+  if (range.groups != Groups::Fixed && choice == "null") range.local.clear();
   if (range.local.empty() && choice == "explicit") {
     const std::array<std::vector<int>, 3> usual{{{256}, {16, 16}, {16, 4, 4}}};
-    range = {range.global, usual[range.global.size() - 1], Groups::dividing};
+    range = {range.global, usual[range.global.size() - 1], Groups::Dividing};
   }
   for (size_t axis = 0; axis < range.local.size(); ++axis) {
     int &size = range.global[axis], &group = range.local[axis];
-    if (range.groups == Groups::dividing) group = fitting_group(size, group);
+    if (range.groups == Groups::Dividing) group = fitting_group(size, group);
     size = (size + group - 1) / group * group;
   }
   return range;

@@ -26,15 +26,15 @@ struct Array {
 
 // What a kernel needs of its local size.
 enum class Groups {
-  padded,    // Nothing: it tests its bounds, so the global size may be rounded up.
-  dividing,  // It must divide the global size. So must one that replaces a null local size.
-  fixed,     // The one given, to a multiple of which the global size is rounded up.
+  Padded,    // Nothing: it tests its bounds, so the global size may be rounded up.
+  Dividing,  // It must divide the global size. So must one that replaces a null local size.
+  Fixed,     // The one given, to a multiple of which the global size is rounded up.
 };
 
 struct Range {
   std::vector<int> global;
   std::vector<int> local;
-  Groups groups = Groups::padded;
+  Groups groups = Groups::Padded;
 };
 
 // The text of kernels/NAME.cl.

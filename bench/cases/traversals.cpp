@@ -42,7 +42,7 @@ Workload edit_distance(Session& s) {
   const auto a = s.input<uint8_t>(pairs * length, 'a', 'd'),
              b = s.input<uint8_t>(a.size(), 'a', 'd');
   const auto distances = s.output<int>(pairs);
-  return {s.launch("edit_distance", {{pairs * length}, {length}, Groups::fixed}, a, b, distances,
+  return {s.launch("edit_distance", {{pairs * length}, {length}, Groups::Fixed}, a, b, distances,
                    cl::Local(sizeof(int) * 3 * (length + 1))),
           expect(s, distances, 0, [=](int pair) {
             std::vector<int> row(length + 1);

@@ -43,8 +43,8 @@ std::vector<Result> measure(const std::vector<Contestant>& contestants, const Ca
 
 std::string format_figure(double figure, Unit unit) {
   if (figure == no_figure) return "FAILED";
-  if (unit == Unit::bytes) return fmt::format("{:.1f} MiB", figure / (1 << 20));
-  if (unit == Unit::cores) return fmt::format("{:.2f} %", figure * 100);
+  if (unit == Unit::Bytes) return fmt::format("{:.1f} MiB", figure / (1 << 20));
+  if (unit == Unit::Cores) return fmt::format("{:.2f} %", figure * 100);
   if (figure >= 1e-3) return fmt::format("{:.2f} ms", figure * 1e3);
   return fmt::format("{:.{}f} us", figure * 1e6, figure < 1e-4 ? 2 : 0);
 }
@@ -58,7 +58,7 @@ double print_row(const CaseName& subject, const std::vector<Result>& results) {
     if (&result != &results.front()) best_peer = std::min(best_peer, result.figure);
   }
   // A share of a core is often near zero, where a ratio is noise.
-  const bool has_ratio = best_peer != no_figure && subject.unit != Unit::cores;
+  const bool has_ratio = best_peer != no_figure && subject.unit != Unit::Cores;
   const double speedup = !has_ratio ? 0 : best_peer / results.front().figure;
   fmt::print("{}\n", speedup == 0 ? "" : fmt::format("{:>11.2f}x", speedup));
   for (const Result& result : results) {

@@ -11,7 +11,7 @@ namespace {
 namespace fs = std::filesystem;
 
 const std::map<std::string, Size> sizes{
-    {"tiny", Size::tiny}, {"small", Size::small}, {"medium", Size::medium}, {"large", Size::large}};
+    {"tiny", Size::Tiny}, {"small", Size::Small}, {"medium", Size::Medium}, {"large", Size::Large}};
 
 struct Request {
   Settings settings;

@@ -17,12 +17,12 @@ namespace plait::bench {
 // A failure is thrown as a std::runtime_error.
 using Responder = std::function<std::string(const std::string& request)>;
 
-enum class Unit { seconds, bytes, cores };
+enum class Unit { Seconds, Bytes, Cores };
 
 struct CaseName {
   std::string name;
   std::string group;
-  Unit unit = Unit::seconds;
+  Unit unit = Unit::Seconds;
 };
 
 struct Suite {

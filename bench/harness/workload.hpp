@@ -28,7 +28,7 @@ struct CaseFor {
   std::string name;
   std::function<Workload(Session&)> prepare;
   std::string group = "kernel";
-  Unit unit = Unit::seconds;
+  Unit unit = Unit::Seconds;
 };
 
 // The sizes and the data of one case.
@@ -41,7 +41,7 @@ class Inputs {
     return std::array{tiny, small, medium, large}[static_cast<size_t>(size_)];
   }
 
-  int pick(int for_cpu, int large) const { return size_ == Size::large ? large : for_cpu; }
+  int pick(int for_cpu, int large) const { return size_ == Size::Large ? large : for_cpu; }
 
   // For an extent that may be any number, and is odd on request.
   int size(int extent) const { return is_odd_ ? extent | 3 : extent; }
