@@ -24,6 +24,8 @@ namespace fs = std::filesystem;
 // Entries are spread over folders by the first digit of their name. Each folder keeps to its share
 // of the limit, so a store looks at only a part of the cache.
 constexpr uint64_t shard_count = 16;
+// That part may still have thousands of entries, so it is looked at only so often while it fills.
+constexpr uint64_t evictions_per_filling = 32;
 
 fs::path default_folder() {
   if (!options().cache) return {};
@@ -125,7 +127,9 @@ void DiskCache::store(const Digest& key, ByteView contents) const {
   try {
     mkdir(path.parent_path().c_str(), S_IRWXU);
     replace_file(path, entry);
-    evict_oldest(path.parent_path(), byte_limit_ / shard_count);
+    const uint64_t share = byte_limit_ / shard_count;
+    const uint64_t by_chance = checksum.words[0] % (share / evictions_per_filling + 1);
+    if (by_chance < entry.size()) evict_oldest(path.parent_path(), share);
   } catch (const std::runtime_error& error) {
     log(LogLevel::Detail, "{}", error.what());
   }

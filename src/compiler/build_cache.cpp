@@ -12,7 +12,7 @@ namespace {
 
 void transfer_kernel(auto& stream, auto& kernel) {
   stream(kernel.name, kernel.argument_bytes, kernel.static_local_bytes, kernel.required_local_size,
-         kernel.attributes, kernel.uses_addresses);
+         kernel.attributes, kernel.uses_addresses, kernel.uses_groups);
   stream(kernel.required_sub_group_size, kernel.uses_intel_shuffles, kernel.allows_uneven_groups);
   for (auto& it : stream.list(kernel.parameters)) {
     stream(it.kind, it.role, it.offset, it.size, it.is_integer, it.may_write, it.name, it.type_name,

@@ -14,11 +14,12 @@ constexpr uint64_t longest_streak_needed = uint64_t{1} << 20;
 unsigned rank(const LaunchFacts& facts) {
   return (facts.local_size ? 8 : 0) + (facts.small ? 4 : 0) + (facts.disjoint_buffers ? 2 : 0) +
          (facts.zero_global_offset ? 1 : 0) + (facts.aligned_buffers ? 1 : 0) +
-         (facts.global_size ? 1 : 0) + facts.constants.size();
+         (facts.global_size ? 1 : 0) + (facts.brief ? 0 : 1) + facts.constants.size();
 }
 
-LaunchHistory::LaunchHistory(const KernelInfo& kernel, uint64_t first_streak)
-    : kernel_(kernel), global_size_{first_streak} {
+LaunchHistory::LaunchHistory(const KernelInfo& kernel, uint64_t first_streak,
+                             bool local_size_matters)
+    : kernel_(kernel), local_size_matters_(local_size_matters), global_size_{first_streak} {
   for (uint32_t index = 0; index < kernel.parameters.size(); ++index) {
     if (kernel.parameters[index].is_integer) {
       integers_.emplace_back(index, Streak<uint64_t>{first_streak});
@@ -36,12 +37,22 @@ bool LaunchHistory::Streak<Value>::extend(const Value& next) {
   return ++length >= needed;
 }
 
+void LaunchHistory::set_lasting_facts(const Launch& launch, LaunchFacts& facts) const {
+  facts.small = launch.small;
+  facts.disjoint_buffers = launch.disjoint_buffers;
+  facts.zero_global_offset = launch.zero_global_offset;
+  facts.aligned_buffers = launch.aligned_buffers;
+  if (local_size_matters_) facts.local_size = launch.grid.local_size;
+}
+
+LaunchFacts LaunchHistory::lasting_facts(const Launch& launch) const {
+  LaunchFacts facts;
+  set_lasting_facts(launch, facts);
+  return facts;
+}
+
 const LaunchFacts& LaunchHistory::observe(const Launch& launch) {
-  facts_.small = launch.small;
-  facts_.disjoint_buffers = launch.disjoint_buffers;
-  facts_.zero_global_offset = launch.zero_global_offset;
-  facts_.aligned_buffers = launch.aligned_buffers;
-  facts_.local_size = launch.grid.local_size;
+  set_lasting_facts(launch, facts_);
   facts_.constants.clear();
   for (auto& [parameter, streak] : integers_) {
     if (streak.extend(integer_argument(launch.arguments, kernel_.parameters[parameter]))) {

@@ -11,7 +11,10 @@ unsigned rank(const LaunchFacts& facts);
 class LaunchHistory {
  public:
   // An argument that has never changed counts as constant after `first_streak` launches.
-  LaunchHistory(const KernelInfo& kernel, uint64_t first_streak);
+  LaunchHistory(const KernelInfo& kernel, uint64_t first_streak, bool local_size_matters);
+
+  // Those facts of one launch that seldom change in the next.
+  LaunchFacts lasting_facts(const Launch& launch) const;
 
   // Returns the facts of `launch` that are worth compiling for. The next call overwrites them.
   const LaunchFacts& observe(const Launch& launch);
@@ -29,7 +32,10 @@ class LaunchHistory {
     bool extend(const Value& next);
   };
 
+  void set_lasting_facts(const Launch& launch, LaunchFacts& facts) const;
+
   const KernelInfo& kernel_;
+  const bool local_size_matters_;
   std::vector<std::pair<uint32_t, Streak<uint64_t>>> integers_;  // By parameter.
   Streak<Size3> global_size_;
   LaunchFacts facts_;

@@ -19,9 +19,10 @@ VariantRecord VariantRecord::load(const DiskCache& cache, const Digest& key) {
     LaunchFacts facts{.small = next() != 0,
                       .disjoint_buffers = next() != 0,
                       .zero_global_offset = next() != 0,
-                      .aligned_buffers = next() != 0,
-                      .local_size = Size3{next(), next(), next()}};
-    if (const Size3 size{next(), next(), next()}; size[0] != 0) facts.global_size = size;
+                      .aligned_buffers = next() != 0};
+    for (std::optional<Size3>* size : {&facts.local_size, &facts.global_size}) {
+      if (const Size3 sides{next(), next(), next()}; sides[0] != 0) *size = sides;
+    }
     facts.constants.resize(next());
     for (auto& constant : facts.constants) constant = {static_cast<uint32_t>(next()), next()};
     record.variants.push_back(std::move(facts));
@@ -34,7 +35,8 @@ void VariantRecord::store(const DiskCache& cache, const Digest& key) const {
   for (const LaunchFacts& facts : variants) {
     words.insert(words.end(), {facts.small, facts.disjoint_buffers, facts.zero_global_offset,
                                facts.aligned_buffers});
-    for (const Size3& size : {facts.local_size.value(), facts.global_size.value_or(Size3{})}) {
+    for (const Size3& size :
+         {facts.local_size.value_or(Size3{}), facts.global_size.value_or(Size3{})}) {
       words.insert(words.end(), size.begin(), size.end());
     }
     words.push_back(facts.constants.size());

@@ -24,6 +24,9 @@ constexpr uint64_t launches_untimed_at_first = 16;
 // A process that finds its code in the cache cannot tell that compiling it was slow.
 constexpr Duration compile_time_to_remember = 50ms;
 
+// So few work-items gain less from unrolling than it costs to compile, unless they loop for long.
+constexpr uint64_t most_items_of_brief_launch = 16384;
+
 // A launch this many times longer than a compile can afford to wait for one.
 constexpr int long_launch_in_compiles = 4;
 constexpr Duration shortest_long_launch = 100ms;
@@ -54,8 +57,10 @@ Variants::Variants(Device& device, std::shared_ptr<const Module> module, size_t 
       kernel_(kernel),
       mode_(device.info().takes_only_shaders ? VariantMode::Never : mode),
       variables_(std::move(variables)),
+      checks_without_code_(device.common_local_size({1, 1, 1}).has_value()),
       may_load_in_prepare_(mode_ == VariantMode::Always),
-      history_(this->kernel(), mode == VariantMode::Always ? 1 : 2) {}
+      history_(this->kernel(), mode == VariantMode::Always ? 1 : 2,
+               this->kernel().uses_groups || device.info().kind != DeviceKind::Cpu) {}
 
 const std::shared_ptr<Variants>& Variants::for_fixed_values(ByteView arguments) {
   const std::vector<Parameter>& parameters = kernel().parameters;
@@ -74,12 +79,17 @@ const std::shared_ptr<Variants>& Variants::for_fixed_values(ByteView arguments) 
   return by_fixed_values_.emplace_front(std::move(added));
 }
 
+uint64_t Variants::max_group_items() {
+  return checks_without_code_ ? device_.info().max_group_items : code_info().max_group_items;
+}
+
 Size3 Variants::choose_local_size(const Size3& global_size) {
   if (kernel().required_local_size) return *kernel().required_local_size;
-  const Code& code = generic(usual_tier());
+  const Code* code = checks_without_code_ ? nullptr : &generic(usual_tier());
   const std::scoped_lock lock(mutex_);
   if (global_size != last_global_size_) {
-    last_local_size_ = code.choose_local_size(global_size);
+    last_local_size_ = code != nullptr ? code->choose_local_size(global_size)
+                                       : device_.common_local_size(global_size).value();
     last_global_size_ = global_size;
   }
   return last_local_size_;
@@ -100,26 +110,64 @@ const Code& Variants::generic(Tier tier) {
   const std::scoped_lock compiling(generic_mutex_);
   if (generic_[tier]) return *generic_[tier];
 
-  const bool is_first = std::ranges::all_of(generic_, std::logical_not());
-  std::unique_ptr<Code> code = compile({.small = tier != Any && tier != AnyUneven,
-                                        .disjoint_buffers = tier == Plain,
-                                        .zero_global_offset = tier == Plain,
-                                        .aligned_buffers = tier == Plain,
-                                        .uneven_groups = tier >= AnyUneven});
-  if (is_first && mode_ == VariantMode::Auto) {
-    VariantRecord record = VariantRecord::load(DiskCache::shared(), record_key());
-    const std::scoped_lock lock(mutex_);
-    if (compile_time_ > std::max(record.compile_time, compile_time_to_remember)) {
-      record.compile_time = compile_time_;
-      record.store(DiskCache::shared(), record_key());
-    }
-    compile_time_ = std::max(compile_time_, record.compile_time);
-    remembered_ = std::move(record.variants);
-    may_load_in_prepare_ = !remembered_.empty();
-  }
-  generic_[tier] = std::move(code);
+  if (!has_code_) recall();
+  generic_[tier] = compile({.small = tier != Any && tier != AnyUneven,
+                            .disjoint_buffers = tier == Plain,
+                            .zero_global_offset = tier == Plain,
+                            .aligned_buffers = tier == Plain,
+                            .uneven_groups = tier >= AnyUneven});
   ready_generic_[tier].store(generic_[tier].get(), std::memory_order_release);
+  if (!has_code_.exchange(true)) remember_compile_time();
   return *generic_[tier];
+}
+
+// Null if there is none yet, and a variant can run the launch.
+const Code* Variants::generic_if_needed(const Launch& launch) {
+  if (ready_generic_[tier_of(launch)].load(std::memory_order_relaxed) == nullptr) {
+    const std::scoped_lock lock(mutex_);
+    if (find_best(launch) != nullptr) return nullptr;
+  }
+  return &generic(tier_of(launch));
+}
+
+// Most kernels are launched in one way only, and that way's code is faster and no slower to make.
+void Variants::load_first_code(const Launch& launch) {
+  const std::scoped_lock compiling(generic_mutex_);
+  if (has_code_) return;
+  recall();
+  std::unique_lock lock(mutex_);
+  std::optional<LaunchFacts> facts = take_facts_to_load(launch);
+  if (!facts) {
+    facts = history_.lasting_facts(launch);
+    facts->brief = volume(launch.grid.global_size) <= most_items_of_brief_launch;
+  }
+  lock.unlock();
+  std::unique_ptr<Code> code = compile(*facts);
+  lock.lock();
+  insert(*facts, std::move(code));
+  lock.unlock();
+  has_code_ = true;
+  remember_compile_time();
+}
+
+void Variants::recall() {
+  if (mode_ != VariantMode::Auto) return;
+  VariantRecord record = VariantRecord::load(DiskCache::shared(), record_key());
+  const std::scoped_lock lock(mutex_);
+  recorded_compile_time_ = compile_time_ = record.compile_time;
+  remembered_ = std::move(record.variants);
+  may_load_in_prepare_ = !remembered_.empty();
+}
+
+void Variants::remember_compile_time() {
+  std::unique_lock lock(mutex_);
+  const Duration time = compile_time_;
+  const Duration known = std::max(recorded_compile_time_, compile_time_to_remember);
+  lock.unlock();
+  if (mode_ != VariantMode::Auto || time <= known) return;
+  VariantRecord record = VariantRecord::load(DiskCache::shared(), record_key());
+  record.compile_time = time;
+  record.store(DiskCache::shared(), record_key());
 }
 
 std::unique_ptr<Code> Variants::compile(LaunchFacts facts) {
@@ -129,24 +177,28 @@ std::unique_ptr<Code> Variants::compile(LaunchFacts facts) {
   std::unique_ptr<Code> code = device_.load(*module_, kernel_, facts);
   const Duration time = Clock::now() - start;
   log(LogLevel::Detail, "Loaded {} of the kernel '{}' for {} in {:.1f} ms.",
-      facts.local_size ? "a variant" : "the generic code", kernel().name, device_.info().name,
-      std::chrono::duration<double, std::milli>(time).count());
+      facts.local_size || facts.aligned_buffers ? "a variant" : "the generic code", kernel().name,
+      device_.info().name, std::chrono::duration<double, std::milli>(time).count());
   const std::scoped_lock lock(mutex_);
   compile_time_ = std::max(compile_time_, time);
   return code;
+}
+
+void Variants::insert(const LaunchFacts& facts, std::unique_ptr<Code> code) {
+  const auto place = std::ranges::find_if(
+      variants_, [&](const Variant& other) { return rank(other.facts) <= rank(facts); });
+  variants_.insert(place, {facts, std::move(code)});
 }
 
 // The generic code can run any launch, so a failure here costs only speed.
 void Variants::add_variant(const LaunchFacts& facts) {
   try {
     std::unique_ptr<Code> code = compile(facts);
-    if (code->info().max_group_items < volume(facts.local_size.value())) {
+    if (code->info().max_group_items < volume(facts.local_size.value_or(Size3{}))) {
       fail(ErrorKind::OutOfResources, "Its groups would need too many registers.");
     }
     const std::scoped_lock lock(mutex_);
-    const auto place = std::ranges::find_if(
-        variants_, [&](const Variant& other) { return rank(other.facts) <= rank(facts); });
-    variants_.insert(place, {facts, std::move(code)});
+    insert(facts, std::move(code));
   } catch (const std::exception& error) {
     log(LogLevel::Warning, "A variant of the kernel '{}' is not used: {}", kernel().name,
         error.what());
@@ -182,7 +234,10 @@ const Variants::Variant* Variants::find_best(const Launch& launch) const {
 }
 
 void Variants::prepare(const Launch& launch) {
-  generic(tier_of(launch));
+  const bool starts_with_variant = checks_without_code_ && mode_ == VariantMode::Auto &&
+                                   !launch.uneven_groups && module_->shipped_code.empty();
+  if (starts_with_variant && !has_code_) load_first_code(launch);
+  generic_if_needed(launch);
   if (launch.uneven_groups) return;
   if (!may_load_in_prepare_.load(std::memory_order_relaxed) && !expects_better_code()) return;
   std::unique_lock lock(mutex_);
@@ -216,11 +271,11 @@ std::optional<LaunchFacts> Variants::take_facts_to_load(const Launch& launch) {
 }
 
 Variants::Choice Variants::choose(const Launch& launch) {
-  Choice choice{.code = &generic(tier_of(launch))};
-  if (mode_ == VariantMode::Never || launch.uneven_groups) return choice;
+  if (mode_ == VariantMode::Never || launch.uneven_groups) return {&generic(tier_of(launch))};
+  const Code* fallback = generic_if_needed(launch);
   const std::scoped_lock lock(mutex_);
   const Variant* best = find_best(launch);
-  if (best != nullptr) choice.code = best->code.get();
+  Choice choice{.code = best != nullptr ? best->code.get() : fallback};
   if (mode_ == VariantMode::Always) return choice;
 
   const LaunchFacts& wanted = history_.observe(launch);

@@ -21,9 +21,9 @@ VariantMode configured_variant_mode();
 
 // The compiled forms of one kernel on one device, and the policy that adds to them.
 //
-// Generic code is compiled when first needed. Launches that better code could serve are timed now
-// and then, and once they add up to enough, that code is compiled in the background. Code lasts as
-// long as this object.
+// A CPU compiles a kernel for the facts of its first launch. Generic code is compiled when a launch
+// has no other. Launches that better code could serve are timed now and then, and once they add up
+// to enough, that code is compiled in the background. Code lasts as long as this object.
 class Variants : public std::enable_shared_from_this<Variants> {
  public:
   using Duration = std::chrono::nanoseconds;
@@ -50,8 +50,10 @@ class Variants : public std::enable_shared_from_this<Variants> {
   // object for their values in an argument block, and only such objects are launched.
   const std::shared_ptr<Variants>& for_fixed_values(ByteView arguments);
 
-  // These two are the same for all variants, and may compile the generic one.
+  // That of the generic code, which this compiles.
   const CodeInfo& code_info() { return generic(usual_tier()).info(); }
+  // These two are the same for all variants, and may compile the generic one.
+  uint64_t max_group_items();
   Size3 choose_local_size(const Size3& global_size);
 
   // Does all compiling that `launch` has to wait for.
@@ -59,6 +61,7 @@ class Variants : public std::enable_shared_from_this<Variants> {
   // The best code for a prepared launch that is about to be submitted.
   Choice choose(const Launch& launch);
   void report_time(Duration time);
+  bool has_code() const { return has_code_; }
 
   // Whether a launch would likely run faster if it were submitted a little later.
   bool expects_better_code() const { return expects_better_code_.load(std::memory_order_relaxed); }
@@ -77,12 +80,17 @@ class Variants : public std::enable_shared_from_this<Variants> {
   Tier usual_tier() const { return kernel().shader ? Plain : Small; }
   Tier tier_of(const Launch& launch) const;
   const Code& generic(Tier tier);
+  const Code* generic_if_needed(const Launch& launch);
+  void load_first_code(const Launch& launch);
+  void recall();
   std::unique_ptr<Code> compile(LaunchFacts facts);
   void add_variant(const LaunchFacts& facts);
   void remember(const LaunchFacts& facts);
+  void remember_compile_time();
   Digest record_key() const;
 
   // These need `mutex_`.
+  void insert(const LaunchFacts& facts, std::unique_ptr<Code> code);
   const Variant* find_best(const Launch& launch) const;
   std::optional<LaunchFacts> take_facts_to_load(const Launch& launch);
   bool count_launch(const Launch& launch, const LaunchFacts& wanted);
@@ -96,8 +104,10 @@ class Variants : public std::enable_shared_from_this<Variants> {
   const VariantMode mode_;
   std::vector<LaunchFacts::Constant> fixed_;
   const std::shared_ptr<Buffer> variables_;
+  const bool checks_without_code_;
 
-  std::mutex generic_mutex_;  // Held while compiling generic code.
+  std::mutex generic_mutex_;  // Held while compiling the first code or generic code.
+  std::atomic<bool> has_code_ = false;
   std::array<std::unique_ptr<Code>, TierCount> generic_;
   std::array<std::atomic<const Code*>, TierCount> ready_generic_;  // To be read without a lock.
   std::atomic<bool> may_load_in_prepare_;
@@ -113,6 +123,7 @@ class Variants : public std::enable_shared_from_this<Variants> {
   LaunchHistory history_;
   bool could_improve_ = false;  // Of the last launch.
   Duration compile_time_{0};
+  Duration recorded_compile_time_{0};
   Duration last_time_{0};                // As it was measured.
   std::optional<Duration> launch_time_;  // As it is believed.
   Duration time_spent_{0};  // In launches that could improve, since the last compile began.

@@ -111,6 +111,12 @@ class Device : public Interface {
   virtual std::unique_ptr<Code> load(const Module& module, size_t kernel,
                                      const LaunchFacts& facts) = 0;
 
+  // What all code of this device answers to `choose_local_size`. If there is such a size, all code
+  // also allows the device's largest group, so a launch can be checked before any is compiled.
+  virtual std::optional<Size3> common_local_size(const Size3& /*global_size*/) const {
+    return std::nullopt;
+  }
+
   virtual std::unique_ptr<Stream> make_stream() = 0;
   // On one of the driver's queues, where the device has a choice of them.
   virtual std::unique_ptr<Stream> make_stream_on(uint32_t /*queue*/) { return make_stream(); }

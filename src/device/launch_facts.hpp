@@ -33,6 +33,8 @@ struct LaunchFacts {
   std::vector<Constant> constants;  // By rising parameter.
   // The last group along an axis may be cut short. Such code knows no local size.
   bool uneven_groups = false;
+  // Not a condition, but a hint: too few work-items are expected to repay a long compile.
+  bool brief = false;
 
   // The size of every group, if these facts or the kernel fix it.
   std::optional<Size3> group_size(const KernelInfo& kernel) const;

@@ -79,7 +79,8 @@ struct KernelInfo {
   bool allows_uneven_groups = false;  // The local size need not divide the global size.
   // False if it provably follows no pointer but its parameters, and never learns their values.
   bool uses_addresses = false;
-  std::string attributes;  // As CL_KERNEL_ATTRIBUTES spells them.
+  bool uses_groups = true;  // False if the local size is unlikely to matter to a CPU's code.
+  std::string attributes;   // As CL_KERNEL_ATTRIBUTES spells them.
   std::optional<ShaderInterface> shader;
 
   unsigned sub_group_size(bool on_gpu) const {

@@ -2,8 +2,9 @@
 
 #include <cstring>
 
+#include "backend/common/host_machine.hpp"
+#include "base/in_parallel.hpp"
 #include "ops/counting.hpp"
-#include "ops/in_parallel.hpp"
 
 namespace plait::ops {
 namespace {
@@ -54,10 +55,11 @@ void move_rows(const Tensor& tensor, int64_t first, int64_t end, auto move) {
 void for_each_piece(const Tensor& tensor, auto move) {
   const int64_t rows = count_rows(tensor);
   const int64_t step = rows_in(tensor, 1 << 20);
-  for_each_in_parallel(pieces(rows, step), [&](size_t index) {
-    const int64_t first = static_cast<int64_t>(index) * step;
-    move_rows(tensor, first, std::min(first + step, rows), move);
-  });
+  for_each_in_parallel(pieces(rows, step), backend::HostMachine::get().usable_cores,
+                       [&](size_t index) {
+                         const int64_t first = static_cast<int64_t>(index) * step;
+                         move_rows(tensor, first, std::min(first + step, rows), move);
+                       });
 }
 
 }  // namespace

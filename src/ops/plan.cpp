@@ -4,8 +4,9 @@
 
 #include <malloc.h>
 
+#include "backend/common/host_machine.hpp"
+#include "base/in_parallel.hpp"
 #include "base/overloaded.hpp"
-#include "ops/in_parallel.hpp"
 
 namespace plait::ops {
 namespace {
@@ -91,7 +92,7 @@ void Plan::compile(Buffers buffers) {
     }
     lacking.emplace_back(launch->code.get(), std::ranges::none_of(launch->arguments, is_large));
   }
-  for_each_in_parallel(lacking.size(), [&](size_t index) {
+  for_each_in_parallel(lacking.size(), backend::HostMachine::get().usable_cores, [&](size_t index) {
     const auto [code, is_small] = lacking[index];
     std::shared_ptr<core::Variants> compiled = build(*device_, code->source);
     compiled->prepare({.small = is_small});

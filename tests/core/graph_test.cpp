@@ -62,7 +62,7 @@ TEST_F(GraphTest, IsPreparedAgainForABetterVariant) {
     ++runs;
     return gpu.preparations == 2;
   }));
-  EXPECT_TRUE(gpu.dispatches().back().local_size);
+  EXPECT_TRUE(gpu.dispatches().back().disjoint_buffers);
   EXPECT_THAT(read(*on_gpu, buffer), Each(runs));
 }
 

@@ -47,6 +47,9 @@ class StagedDevice : public Device {
   std::unique_ptr<Memory> borrow(std::span<std::byte> host) override;
   std::unique_ptr<Code> load(const Module& module, size_t kernel,
                              const LaunchFacts& facts) override;
+  std::optional<Size3> common_local_size(const Size3& global_size) const override {
+    return checks_without_code ? cpu_.common_local_size(global_size) : std::nullopt;
+  }
   std::unique_ptr<Stream> make_stream() override;
   std::unique_ptr<Timestamp> make_timestamp() override;
   std::unique_ptr<Recording> prepare(std::span<const Command> commands) override;
@@ -55,6 +58,7 @@ class StagedDevice : public Device {
   std::atomic<uint64_t> capacity = UINT64_MAX;
   std::atomic<uint64_t> dispatch_nanoseconds = 0;  // What timestamps make of each dispatch.
   std::atomic<bool> refuses_commands = false;
+  bool checks_without_code = false;
   std::function<void(const LaunchFacts&)> before_load;
 
   // To be read.

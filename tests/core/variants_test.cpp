@@ -115,6 +115,33 @@ TEST_F(VariantsTest, TheGuardRefusesALaunchThatBreaksAnyFact) {
   EXPECT_EQ(run(2, 0), variant);
 }
 
+TEST_F(VariantsTest, OnACpuTheFirstCodeIsForTheFirstLaunch) {
+  cpu.checks_without_code = true;
+  start(VariantMode::Auto);
+  LaunchFacts first{true, true, true, true, line.local_size};
+  first.brief = true;
+  EXPECT_EQ(run(2, 0), first);
+  EXPECT_EQ(run(3, 1), first);
+  EXPECT_THAT(cpu.loads(), ElementsAre(first));
+  kernel->set_buffer(1, out);
+  EXPECT_EQ(run(1, 0), generic);
+  EXPECT_THAT(read(*on_cpu, out), Each(300 + 1 + 8 + 8));
+}
+
+TEST_F(VariantsTest, AKernelThatIgnoresItsGroupsHasOneCodeForAllLocalSizes) {
+  cpu.checks_without_code = true;
+  const auto module = compiler::build_opencl({"id.cl", R"(
+      kernel void id(global int* out) { out[get_global_id(0)] = 7; })"},
+                                             "")
+                          .module;
+  core::Kernel id({core::Program(cpu, module).find_kernel("id")});
+  id.set_buffer(0, out);
+  on_cpu->launch(id, line);
+  on_cpu->launch(id, {.global_size = line.global_size, .local_size = {4, 1, 1}});
+  EXPECT_THAT(read(*on_cpu, out), Each(7));
+  EXPECT_EQ(cpu.loads().size(), 1);
+}
+
 TEST_F(VariantsTest, OverlapIsJudgedByAddress) {
   start(VariantMode::Always);
   const auto disjoint = [&](const BufferPtr& a, const BufferPtr& b) {

@@ -38,6 +38,13 @@ TEST(CodeShape, ALaneReadsFourElementsOfItsRowAtOnce) {
               HasSubstr("= load <4 x float>"));
 }
 
+TEST(CodeShape, ABriefLaunchIsNotWorthLongUnrolling) {
+  const std::string body = R"(float x = in[get_global_id(0)];
+                              _Pragma("unroll") for (int k = 0; k < 400; ++k) x = x * x + k;
+                              out[get_global_id(0)] = x;)";
+  EXPECT_LT(vector_ir(body, {.small = true, .brief = true}).size() * 4, vector_ir(body).size());
+}
+
 TEST(CodeShape, IndirectLoadsGather) {
   EXPECT_THAT(vector_ir("int i = get_global_id(0); out[i] = in[(int)in[i]];"), HasSubstr("gather"));
 }

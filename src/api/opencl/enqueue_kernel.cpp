@@ -49,7 +49,7 @@ void check_local_size(const Grid& grid, core::Variants& code) {
             CL_INVALID_WORK_GROUP_SIZE, "The local size {} does not divide the global size {}.",
             local, grid.global_size);
   }
-  const uint64_t limit = code.code_info().max_group_items;
+  const uint64_t limit = code.max_group_items();
   require(volume(local) <= limit, CL_INVALID_WORK_GROUP_SIZE,
           "The local size {} has {} work-items, but the kernel '{}' can have at most {}.", local,
           volume(local), kernel.name, limit);

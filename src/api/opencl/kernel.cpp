@@ -136,7 +136,7 @@ void get_work_group_info(cl_kernel kernel, cl_device_id device, cl_kernel_work_g
   const auto code_info = [&] { return kernel->defined ? CodeInfo() : code.code_info(); };
   switch (name) {
     case CL_KERNEL_WORK_GROUP_SIZE:
-      return reply.value<size_t>(code_info().max_group_items);
+      return reply.value<size_t>(kernel->defined ? 1 : code.max_group_items());
     case CL_KERNEL_COMPILE_WORK_GROUP_SIZE:
       return reply.list(code.kernel().required_local_size.value_or(Size3{0, 0, 0}));
     case CL_KERNEL_LOCAL_MEM_SIZE:

@@ -5,6 +5,7 @@
 
 #include "api/opencl/entry.hpp"
 #include "api/opencl/info.hpp"
+#include "compiler/cpu/shipped_code.hpp"
 #include "compiler/program_binary.hpp"
 
 _cl_program::_cl_program(cl_context owner, Origin made_from,
@@ -109,9 +110,34 @@ cl_program create_with_built_in_kernels(cl_context context, cl_uint count,
          names != nullptr ? names : "");
 }
 
+// A binary is asked for to make a later start quick. Machine code does that, but making it for all
+// kernels of a large program would cost far more than the few that run.
+std::shared_ptr<const Module> with_machine_code(const Build& build) {
+  namespace cpu = compiler::cpu;
+  constexpr size_t most_kernels = 4;
+  constexpr size_t most_bytes = 64 << 10;
+  const Module& module = *build.module;
+  if (!build.executable || build.device->info().kind != DeviceKind::Cpu || module.has_inline_ptx) {
+    return build.module;
+  }
+  const bool is_small =
+      module.kernels.size() <= most_kernels && module.bitcode.size() <= most_bytes;
+  const auto is_wanted = [&](const KernelInfo& kernel) {
+    core::Variants& code = *build.executable->find_kernel(kernel.name);
+    if (!is_small && !code.has_code()) return false;
+    try {
+      code.code_info();  // Spares the first launch a compile of its own.
+      return true;
+    } catch (const Error&) {
+      return false;  // Its launch will tell.
+    }
+  };
+  return cpu::with_shipped_code(module, std::array{cpu::Target::host()}, is_wanted);
+}
+
 const Bytes& binary_of(Build& build) {
   if (build.binary.empty() && build.module && !build.module->bitcode.empty()) {
-    build.binary = compiler::write_program_binary(*build.module);
+    build.binary = compiler::write_program_binary(*with_machine_code(build));
   }
   return build.binary;
 }

@@ -30,7 +30,7 @@ Size3 local_size_for(uint64_t sub_groups, core::Variants& code) {
   if (const std::optional<Size3>& required = code.kernel().required_local_size) {
     return divide_up(volume(*required), size) == sub_groups ? *required : Size3{};
   }
-  const bool fits = sub_groups != 0 && sub_groups <= code.code_info().max_group_items / size;
+  const bool fits = sub_groups != 0 && sub_groups <= code.max_group_items() / size;
   return fits ? Size3{sub_groups * size, 1, 1} : Size3{};
 }
 
@@ -58,7 +58,7 @@ void get_sub_group_info(cl_kernel kernel, cl_device_id device, cl_kernel_sub_gro
                                                          : std::span(none).first(dimensions));
     }
     case CL_KERNEL_MAX_NUM_SUB_GROUPS: {
-      const uint64_t items = kernel->defined ? 1 : code.code_info().max_group_items;
+      const uint64_t items = kernel->defined ? 1 : code.max_group_items();
       return reply.value<size_t>(divide_up(items, sub_group_size(code)));
     }
     case CL_KERNEL_COMPILE_NUM_SUB_GROUPS:

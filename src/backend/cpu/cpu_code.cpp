@@ -15,6 +15,13 @@ constexpr uint64_t items_per_instruction = 8;
 
 }  // namespace
 
+Size3 local_size_for(const Size3& global_size, unsigned threads) {
+  constexpr uint64_t lanes = 16;
+  const uint64_t share = volume(global_size) / (4 * uint64_t{threads});
+  const uint64_t items = std::clamp(share, lanes, largest_chosen_group);
+  return fit_local_size(global_size, {items, items, items}, items, lanes);
+}
+
 CpuCode::CpuCode(const Module& module, size_t kernel, const LaunchFacts& facts,
                  const compiler::cpu::Target& target, unsigned threads)
     : kernel_(module, kernel, facts, target),
@@ -30,11 +37,7 @@ CpuCode::CpuCode(const Module& module, size_t kernel, const LaunchFacts& facts,
 }
 
 Size3 CpuCode::choose_local_size(const Size3& global_size) const {
-  if (fixed_local_size_) return *fixed_local_size_;
-  const uint64_t lanes = info_.preferred_group_multiple;
-  const uint64_t share = volume(global_size) / (4 * uint64_t{threads_});
-  const uint64_t items = std::min(std::max(share, lanes), largest_chosen_group);
-  return fit_local_size(global_size, {items, items, items}, items, lanes);
+  return fixed_local_size_ ? *fixed_local_size_ : local_size_for(global_size, threads_);
 }
 
 uint64_t CpuCode::cost(const Grid& grid) const {

@@ -5,6 +5,9 @@
 
 namespace plait::backend::cpu {
 
+// For a launch that leaves the local size to us.
+Size3 local_size_for(const Size3& global_size, unsigned threads);
+
 class CpuCode final : public Code {
  public:
   CpuCode(const Module& module, size_t kernel, const LaunchFacts& facts,

@@ -82,6 +82,10 @@ class CpuDevice final : public Device, public MemoryGauge {
     return std::make_unique<CpuCode>(module, kernel, facts, target_, scheduler_.threads());
   }
 
+  std::optional<Size3> common_local_size(const Size3& global_size) const override {
+    return local_size_for(global_size, scheduler_.threads());
+  }
+
   std::unique_ptr<Stream> make_stream() override { return std::make_unique<CpuStream>(scheduler_); }
 
   // Streams within the same units share as many threads.
@@ -109,7 +113,9 @@ class CpuDevice final : public Device, public MemoryGauge {
 
 std::unique_ptr<Device> make_device(const compiler::cpu::Target& target, unsigned threads) {
   if (threads == 0) threads = HostMachine::get().usable_cores;
-  return std::make_unique<CpuDevice>(target, std::min(threads, most_threads));
+  compiler::cpu::Target on_all_threads = target;
+  on_all_threads.compile_threads = threads = std::min(threads, most_threads);
+  return std::make_unique<CpuDevice>(on_all_threads, threads);
 }
 
 }  // namespace plait::backend::cpu

@@ -43,15 +43,17 @@ struct Linker {
 
 }  // namespace
 
-LoadedObject::LoadedObject(ByteView object, std::string_view symbol) {
+LoadedObject::LoadedObject(std::span<const Bytes> files, std::string_view symbol) {
   Linker& linker = Linker::shared();
   const std::scoped_lock lock(linker.mutex);
   library_ = &linker.session.createBareJITDylib(std::to_string(linker.loaded++));
   scope_exit undo([&] { consumeError(linker.session.removeJITDylib(*library_)); });
   library_->addToLinkOrder(linker.runtime);
-  if (llvm::Error error =
-          linker.layer.add(*library_, MemoryBuffer::getMemBufferCopy(as_text(object)))) {
-    fail(ErrorKind::Internal, "Cannot read a kernel's code: {}.", toString(std::move(error)));
+  for (const Bytes& file : files) {
+    if (llvm::Error error =
+            linker.layer.add(*library_, MemoryBuffer::getMemBufferCopy(as_text(file)))) {
+      fail(ErrorKind::Internal, "Cannot read a kernel's code: {}.", toString(std::move(error)));
+    }
   }
   address_ = or_fail(linker.session.lookup({library_}, symbol)).toPtr<void*>();
   undo.release();

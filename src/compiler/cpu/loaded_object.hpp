@@ -10,10 +10,10 @@ class JITDylib;
 
 namespace plait::compiler::cpu {
 
-// An object file, linked into this process for as long as this lives.
+// Object files, linked into this process for as long as this lives.
 class LoadedObject {
  public:
-  LoadedObject(ByteView object, std::string_view symbol);
+  LoadedObject(std::span<const Bytes> files, std::string_view symbol);
   LoadedObject(const LoadedObject&) = delete;
   LoadedObject& operator=(const LoadedObject&) = delete;
   ~LoadedObject();

@@ -1,10 +1,9 @@
 #include "compiler/cpu/native_kernel.hpp"
 
-#include <cstring>
-
 #include "base/disk_cache.hpp"
+#include "compiler/byte_stream.hpp"
 #include "compiler/cpu/loaded_object.hpp"
-#include "compiler/cpu/pipeline.hpp"
+#include "compiler/cpu/object_files.hpp"
 #include "compiler/cpu/shipped_code.hpp"
 #include "compiler/cpu/tile_loop.hpp"
 #include "compiler/ir/machine_code.hpp"
@@ -17,46 +16,53 @@ namespace {
 // Kernels reach the arena by 32-bit offsets.
 constexpr uint64_t max_arena_bytes = uint64_t{1} << 30;
 
-KernelLayout read_layout(ByteView generated) {
+// What `generate_code` makes.
+struct Generated {
   KernelLayout layout;
-  std::memcpy(&layout, generated.data(), sizeof layout);
-  return layout;
-}
+  std::vector<Bytes> object_files;
+
+  void transfer(auto& stream) {
+    stream(layout.axes, layout.width, layout.narrowest_lanes, layout.tiles, layout.has_barrier,
+           layout.has_rows, layout.static_local_bytes, layout.bytes_per_slot, layout.item_cost);
+    for (auto& file : stream.list(object_files)) stream(file);
+  }
+};
 
 // Cuts across the outermost axis first, so that tiles keep long rows, and only at whole vectors
 // while those are enough for the threads.
 Size3 choose_tile_size(const Size3& global_size, const KernelLayout& layout, unsigned threads) {
   constexpr uint64_t tiles_per_thread = 32;
   Size3 size = global_size;
-  uint64_t wanted = threads > 1 ? threads * tiles_per_thread : 1;
+  size[layout.axes.planes] = 1;
+  if (!layout.has_rows) size[layout.axes.rows] = 1;
+  if (threads == 1) return size;
+  uint64_t wanted = divide_up(threads * tiles_per_thread, volume(global_size) / volume(size));
   const auto cut = [&](unsigned axis, uint64_t granule) {
     size[axis] = std::min(round_up(divide_up(size[axis], wanted), granule), global_size[axis]);
     wanted = divide_up(wanted, divide_up(global_size[axis], size[axis]));
   };
   const bool is_scarce = volume(global_size) < uint64_t{threads} * layout.width.items();
-  cut(layout.axes.planes, 1);
-  cut(layout.axes.rows, is_scarce ? 1 : layout.width.rows);
+  if (layout.has_rows) cut(layout.axes.rows, is_scarce ? 1 : layout.width.rows);
   cut(layout.axes.lanes, is_scarce ? layout.narrowest_lanes : layout.width.lanes);
   return size;
 }
 
 }  // namespace
 
-// The layout, then an object file.
 Bytes generate_code(const Module& module, size_t kernel, const LaunchFacts& facts,
                     const Target& target) {
-  Context context;
-  const CompiledKernel compiled = compile_kernel(context, module, kernel, facts, target);
-  std::string object;
-  PassRunner(*compiled.module, module.kernels[kernel].name + ".native").run("codegen", [&] {
-    object =
-        emit_machine_code(*compiled.module, *compiled.machine, llvm::CodeGenFileType::ObjectFile);
+  const Digest key = code_key(module, kernel, facts)
+                         .with(target.processor)
+                         .with(target.features)
+                         .with(target.lanes)
+                         .with(target.rows);
+  return DiskCache::shared().find_or_make(key, [&] {
+    Context context;
+    CompiledKernel compiled = compile_kernel(context, module, kernel, facts, target);
+    ByteWriter writer;
+    Generated{compiled.layout, emit_object_files(compiled, target)}.transfer(writer);
+    return writer.take();
   });
-  context.throw_errors(ErrorKind::Internal);
-  Bytes bytes;
-  llvm::append_range(bytes, object_bytes(compiled.layout));
-  llvm::append_range(bytes, text_bytes(object));
-  return bytes;
 }
 
 Digest code_key(const Module& module, size_t kernel, const LaunchFacts& facts) {
@@ -66,8 +72,8 @@ Digest code_key(const Module& module, size_t kernel, const LaunchFacts& facts) {
 struct NativeKernel::State {
   using Entry = void(const std::byte*, const Tiling*, std::byte*, uint64_t, uint64_t);
 
-  explicit State(ByteView generated)
-      : layout(read_layout(generated)), object(generated.subspan(sizeof layout), entry_name) {}
+  explicit State(const Generated& generated)
+      : layout(generated.layout), object(generated.object_files, entry_name) {}
 
   KernelLayout layout;
   LoadedObject object;
@@ -76,17 +82,13 @@ struct NativeKernel::State {
 
 NativeKernel::NativeKernel(const Module& module, size_t kernel, const LaunchFacts& facts,
                            const Target& target) {
-  if (const ShippedCode* shipped = find_shipped_code(module, kernel, facts, target)) {
-    state_ = std::make_unique<State>(shipped->code);
-    return;
-  }
-  const Digest key = code_key(module, kernel, facts)
-                         .with(target.processor)
-                         .with(target.features)
-                         .with(target.lanes)
-                         .with(target.rows);
-  state_ = std::make_unique<State>(DiskCache::shared().find_or_make(
-      key, [&] { return generate_code(module, kernel, facts, target); }));
+  const ShippedCode* shipped = find_shipped_code(module, kernel, facts, target);
+  const Bytes code =
+      shipped != nullptr ? shipped->code : generate_code(module, kernel, facts, target);
+  ByteReader reader(code);
+  Generated generated;
+  generated.transfer(reader);
+  state_ = std::make_unique<State>(generated);
 }
 
 NativeKernel::~NativeKernel() = default;
@@ -99,8 +101,7 @@ Tiling NativeKernel::tile(const Grid& grid, uint64_t dynamic_local_bytes, unsign
                 .tile_size = grid.local_size,
                 .dimensions = grid.dimensions};
   if (layout.tiles == TileKind::Free) {
-    tiling.tile_size =
-        threads > 1 ? choose_tile_size(grid.global_size, layout, threads) : grid.global_size;
+    tiling.tile_size = choose_tile_size(grid.global_size, layout, threads);
   }
   for (size_t axis = 0; axis < 3; ++axis) {
     tiling.group_count[axis] = divide_up(grid.global_size[axis], grid.local_size[axis]);
@@ -143,6 +144,7 @@ std::string list_kernel(const Module& module, size_t kernel, const LaunchFacts& 
   if (listing == Listing::Remarks) context.remarks = &remarks;
   const CompiledKernel compiled = compile_kernel(context, module, kernel, facts, target);
   if (listing == Listing::Remarks) return remarks.list();
+  optimize_tiles(*compiled.module, *compiled.machine, compiled.name);
   if (listing == Listing::Ir) return print_ir(*compiled.module);
   return emit_machine_code(*compiled.module, *compiled.machine,
                            llvm::CodeGenFileType::AssemblyFile);

@@ -29,7 +29,8 @@ struct Tiling {
   uint64_t tiles() const { return volume(tile_count); }
 };
 
-// What a NativeKernel loads, and a key for it that leaves the target open.
+// What a NativeKernel loads, by way of the disk cache, and a key for it that leaves the target
+// open.
 Bytes generate_code(const Module& module, size_t kernel, const LaunchFacts& facts,
                     const Target& target);
 Digest code_key(const Module& module, size_t kernel, const LaunchFacts& facts);

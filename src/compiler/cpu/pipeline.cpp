@@ -86,6 +86,10 @@ RegionCode vectorize_region(const Region& region, const PlanningFacts& facts,
 
 }  // namespace
 
+Machine make_machine(const Target& target) {
+  return make_target_machine(llvm::sys::getProcessTriple(), target.processor, target.features);
+}
+
 CompiledKernel compile_kernel(Context& context, const Module& module, size_t kernel,
                               const LaunchFacts& launch_facts, const Target& target) {
   const KernelInfo& info = module.kernels.at(kernel);
@@ -107,8 +111,7 @@ CompiledKernel compile_kernel(Context& context, const Module& module, size_t ker
   const bool is_by_hand = function->hasFnAttribute(by_hand_attribute);
   if (is_by_hand) plan.target.lanes = 1;
   const bool is_oracle = plan.target.lanes == 1;
-  auto machine =
-      make_target_machine(llvm::sys::getProcessTriple(), target.processor, target.features);
+  Machine machine = make_machine(target);
   retarget(*ir, *machine);
   PassRunner steps(*ir, info.name + ".cpu", machine.get());
   KernelLayout layout;
@@ -162,21 +165,33 @@ CompiledKernel compile_kernel(Context& context, const Module& module, size_t ker
     for (const Region& region : regions.list)
       code.push_back(vectorize_region(region, plan, info.name));
   });
+  TileCode tile_code;
   steps.run("tile-loop", [&] {
-    layout.static_local_bytes = build_tile_loop(info, regions, code, plan);
+    tile_code = build_tile_loop(info, regions, code, plan);
     lower_local_atomics(*ir->getFunction(entry_name));
   });
-  steps.run_llvm("optimize-tiles", optimize_tile_loop);
-  steps.run("lone-stores", [&] { unmask_lone_stores(*ir->getFunction(entry_name)); });
-  steps.run("break-runs",
-            [&] { for_each_body(*ir->getFunction(entry_name), break_runs_of_loads); });
+  steps.run_llvm("registers", "function(sroa<preserve-cfg>),globaldce");
+  steps.run("outline", [&] { outline(tile_code.pieces); });
 
+  layout.static_local_bytes = tile_code.static_local_bytes;
+  layout.has_rows = tile_code.has_rows;
   layout.axes = axes;
   layout.bytes_per_slot = memory.bytes_per_slot();
   layout.width =
       std::ranges::max(code, {}, [](const RegionCode& it) { return it.width.items(); }).width;
   layout.narrowest_lanes = std::max(code.front().partial_lanes, 1U);
-  return {std::move(ir), std::move(machine), layout};
+  return {info.name, std::move(ir), std::move(machine), layout};
+}
+
+void optimize_tiles(llvm::Module& module, llvm::TargetMachine& machine, const std::string& name) {
+  PassRunner steps(module, name + ".tiles", &machine);
+  steps.run_llvm("optimize-tiles", optimize_tile_loop);
+  steps.run("work-arounds", [&] {
+    for (llvm::Function& function : module) {
+      unmask_lone_stores(function);
+      break_runs_of_loads(function);
+    }
+  });
 }
 
 }  // namespace plait::compiler::cpu

@@ -8,10 +8,12 @@
 namespace plait::compiler::cpu {
 namespace {
 
-void add_code(const Module& module, const Target& target, std::vector<ShippedCode>& all) {
+void add_code(const Module& module, const Target& target, const KernelFilter& is_wanted,
+              std::vector<ShippedCode>& all) {
   const LaunchFacts facts{.small = true};
   for (size_t kernel = 0; kernel < module.kernels.size(); ++kernel) {
     if (std::ranges::any_of(module.kernels[kernel].parameters, &Parameter::is_fixed)) continue;
+    if (is_wanted && !is_wanted(module.kernels[kernel])) continue;
     all.push_back({code_key(module, kernel, facts), target.processor, target.features,
                    generate_code(module, kernel, facts, target)});
   }
@@ -20,13 +22,14 @@ void add_code(const Module& module, const Target& target, std::vector<ShippedCod
 }  // namespace
 
 std::shared_ptr<const Module> with_shipped_code(const Module& module,
-                                                std::span<const Target> targets) {
+                                                std::span<const Target> targets,
+                                                const KernelFilter& is_wanted) {
   auto result = std::make_shared<Module>(module);
   result->shipped_code.clear();
   const std::shared_ptr<const Module> initializer = build_initializer(module);
   for (const Target& target : targets) {
-    add_code(module, target, result->shipped_code);
-    if (initializer) add_code(*initializer, target, result->shipped_code);
+    add_code(module, target, is_wanted, result->shipped_code);
+    if (initializer) add_code(*initializer, target, nullptr, result->shipped_code);
   }
   return result;
 }

@@ -23,6 +23,7 @@ struct Target {
   std::string features;   // "+avx2,-avx512f", on top of the processor's own.
   unsigned lanes = 0;     // Work-items per vector. 0: chosen per kernel. 1: the scalar oracle.
   unsigned rows = 0;      // Rows of work-items run at once. 0: chosen per kernel.
+  unsigned compile_threads = 1;
 
   // This machine, with the width that the options ask for.
   static Target host();

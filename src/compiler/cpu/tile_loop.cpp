@@ -42,13 +42,15 @@ class TileLoop {
         builder_(BasicBlock::Create(model_.getContext(), "entry", &entry_)),
         arguments_(model_.arg_size()) {}
 
-  uint64_t build(const KernelInfo& kernel) {
-    const uint64_t static_local_bytes = place_local_variables();
-    load_arguments(kernel, static_local_bytes);
+  TileCode build(const KernelInfo& kernel) {
+    result_.static_local_bytes = place_local_variables();
+    result_.has_rows = facts_.tiles != TileKind::Free || code_.front().width.rows > 1 ||
+                       !item_argument(model_, ItemArgument::Position, axes_.rows)->use_empty();
+    load_arguments(kernel, result_.static_local_bytes);
     for_each_tile([&] { run_regions(); });
     builder_.CreateRetVoid();
     inline_regions();
-    return static_local_bytes;
+    return result_;
   }
 
  private:
@@ -144,13 +146,16 @@ class TileLoop {
 
   void enter_tile(unsigned axis, Value* index) {
     tile_[axis] = index;
-    Value* size = facts_.group_size ? number((*facts_.group_size)[axis])
-                                    : tiling(offsetof(Tiling, tile_size), axis);
+    // Each level of loops makes LLVM's analyses of the inner ones much slower.
+    const bool is_flat = facts_.tiles == TileKind::Free &&
+                         (axis == axes_.planes || (axis == axes_.rows && !result_.has_rows));
+    Value* size = number(facts_.group_size ? (*facts_.group_size)[axis] : 1);
+    if (!facts_.group_size && !is_flat) size = tiling(offsetof(Tiling, tile_size), axis);
     Value* start = builder_.CreateMul(index, size);
     argument(ItemArgument::Origin, axis) =
         builder_.CreateAdd(start, tiling(offsetof(Tiling, global_offset), axis));
     extent_[axis] = size;
-    if (facts_.tiles != TileKind::Free && !facts_.uneven_groups) return;
+    if (is_flat || (facts_.tiles != TileKind::Free && !facts_.uneven_groups)) return;
     Value* left = builder_.CreateSub(tiling(offsetof(Tiling, global_size), axis), start);
     extent_[axis] = builder_.CreateBinaryIntrinsic(Intrinsic::umin, size, left);
   }
@@ -162,6 +167,8 @@ class TileLoop {
     SmallVector<BasicBlock*> starts{make_block(builder_, "finished")};
     while (starts.size() < regions_.list.size()) starts.push_back(make_block(builder_, "region"));
     BasicBlock* pick = regions_.may_part ? pick_pending_region(starts) : nullptr;
+    constexpr unsigned large_kernel = 4000;
+    const bool is_large = entry_.getParent()->getInstructionCount() > large_kernel;
 
     for (const auto& [index, region] : enumerate(regions_.list)) {
       if (index > 0) builder_.SetInsertPoint(starts[index]);
@@ -169,7 +176,7 @@ class TileLoop {
         GroupState::store(builder_, builder_.getInt8(0), state, region.pending_flag);
       builder_.CreateMemCpy(argument(ItemArgument::StateIn), Align(8), state, Align(8),
                             regions_.state.bytes());
-      run_region(index);
+      emit_piece(is_large, [&] { run_region(index); });
       if (pick != nullptr) {
         builder_.CreateBr(pick);
         continue;
@@ -199,11 +206,34 @@ class TileLoop {
     return pick;
   }
 
+  // A loop over the tile's extent in steps of at least `step`, unless one is known to cover it.
+  void along(unsigned axis, uint64_t step, function_ref<Value*(Value*)> body) {
+    const auto* extent = dyn_cast<ConstantInt>(extent_[axis]);
+    if (extent != nullptr && extent->getZExtValue() <= step) {
+      body(number(0));
+    } else {
+      emit_loop(builder_, number(0), extent_[axis], body);
+    }
+  }
+
+  void emit_piece(bool may_outline, function_ref<void()> body) {
+    if (!may_outline) return body();
+    const auto go_on_in_new_block = [&] {
+      BasicBlock* block = make_block(builder_, "piece");
+      builder_.CreateBr(block);
+      builder_.SetInsertPoint(block);
+      return block;
+    };
+    BasicBlock* first = go_on_in_new_block();
+    body();
+    result_.pieces.push_back({first, go_on_in_new_block()});
+  }
+
   void run_region(size_t index) {
     const RegionCode& code = code_[index];
     const Width width = code.width;
-    emit_loop(builder_, number(0), extent_[axes_.planes], [&](Value* plane) {
-      emit_loop(builder_, number(0), extent_[axes_.rows], [&](Value* row) {
+    along(axes_.planes, 1, [&](Value* plane) {
+      along(axes_.rows, width.rows, [&](Value* row) {
         Value* rows = number(width.rows);
         if (code.partial != nullptr && width.rows > 1) {
           rows = builder_.CreateBinaryIntrinsic(Intrinsic::umin, rows,
@@ -220,7 +250,7 @@ class TileLoop {
                 Value* rows) {
     Value* length = extent_[axes_.lanes];
     Value* state = argument(ItemArgument::StateOut);
-    emit_loop(builder_, number(0), length, [&](Value* lane) {
+    along(axes_.lanes, code.width.lanes, [&](Value* lane) {
       if (region.idles_to_row_end) {
         GroupState::store(builder_, builder_.getInt8(0), state, GroupState::row_is_busy);
       }
@@ -237,8 +267,10 @@ class TileLoop {
               [&] { return builder_.getFalse(); });
         }
         emit_if(builder_, builder_.CreateNot(done), [&] {
-          run_edge(code, {lane, row, plane},
-                   builder_.CreateBinaryIntrinsic(Intrinsic::umin, next, length), rows);
+          emit_piece(code.whole != nullptr && regions_.list.size() == 1, [&] {
+            run_edge(code, {lane, row, plane},
+                     builder_.CreateBinaryIntrinsic(Intrinsic::umin, next, length), rows);
+          });
         });
       }
       if (!region.idles_to_row_end) return next;
@@ -355,12 +387,13 @@ class TileLoop {
   Values3 sides_{};
   Values3 extent_{};  // The same, unless the group is flattened.
   SmallVector<CallInst*> calls_;
+  TileCode result_;
   SmallVector<std::pair<GlobalVariable*, Value*>> local_variables_;
 };
 
 }  // namespace
 
-uint64_t build_tile_loop(const KernelInfo& kernel, const Regions& regions,
+TileCode build_tile_loop(const KernelInfo& kernel, const Regions& regions,
                          ArrayRef<RegionCode> code, const PlanningFacts& facts) {
   return TileLoop(regions, code, facts).build(kernel);
 }

@@ -1,6 +1,7 @@
 // The function that the back end calls: it runs a range of tiles, each region by region.
 #pragma once
 
+#include "compiler/cpu/outlining.hpp"
 #include "compiler/cpu/planning.hpp"
 #include "compiler/cpu/regions.hpp"
 
@@ -22,9 +23,14 @@ constexpr uint64_t slots_for_group(uint64_t items) {
   return round_up(items, 32) + 16;
 }
 
-// Builds the entry and inlines all regions into it. Returns the bytes of static local memory, which
-// the arena begins with.
-uint64_t build_tile_loop(const KernelInfo& kernel, const Regions& regions,
+struct TileCode {
+  uint64_t static_local_bytes = 0;  // The arena begins with these.
+  bool has_rows = true;             // As in KernelLayout.
+  std::vector<Piece> pieces;        // Those of the entry that lose little by being called.
+};
+
+// Builds the entry and inlines all regions into it.
+TileCode build_tile_loop(const KernelInfo& kernel, const Regions& regions,
                          llvm::ArrayRef<RegionCode> code, const PlanningFacts& facts);
 
 }  // namespace plait::compiler::cpu

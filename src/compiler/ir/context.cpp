@@ -5,6 +5,7 @@
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/DiagnosticPrinter.h>
 #include <llvm/Plugins/PassPlugin.h>
+#include <llvm/Support/CommandLine.h>
 #include <llvm/Support/ErrorHandling.h>
 #include <llvm/Support/TargetSelect.h>
 
@@ -31,6 +32,10 @@ void initialize_llvm() {
     LLVMInitializeNVPTXTarget();
     LLVMInitializeNVPTXTargetMC();
     LLVMInitializeNVPTXAsmPrinter();
+    // These two take a tenth of the time to generate code, and gain nothing on a core that runs
+    // out of order.
+    const std::array options{"plait", "-disable-post-ra", "-x86-machine-combiner=false"};
+    llvm::cl::ParseCommandLineOptions(options.size(), options.data(), "", &llvm::nulls());
   });
 }
 

@@ -1,5 +1,8 @@
 #include "compiler/ir/machine_code.hpp"
 
+#include <map>
+#include <mutex>
+
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/LegacyPassManager.h>
@@ -10,9 +13,37 @@
 
 namespace plait::compiler {
 
-std::unique_ptr<llvm::TargetMachine> make_target_machine(std::string_view triple,
-                                                         std::string_view processor,
-                                                         std::string_view features) {
+namespace {
+
+struct IdleMachines {
+  std::mutex mutex;
+  std::multimap<std::string, std::unique_ptr<llvm::TargetMachine>> by_key;
+
+  // Never destroyed: a compile may still be running when the process exits.
+  static IdleMachines& shared() {
+    static IdleMachines& machines = *new IdleMachines;
+    return machines;
+  }
+};
+
+}  // namespace
+
+void KeepMachine::operator()(llvm::TargetMachine* machine) const {
+  std::unique_ptr<llvm::TargetMachine> owned(machine);
+  if (std::uncaught_exceptions() != 0) return;  // LLVM may have failed half-way through using it.
+  IdleMachines& idle = IdleMachines::shared();
+  const std::scoped_lock lock(idle.mutex);
+  idle.by_key.emplace(key, std::move(owned));
+}
+
+Machine make_target_machine(std::string_view triple, std::string_view processor,
+                            std::string_view features) {
+  KeepMachine keep{fmt::format("{} {} {}", triple, processor, features)};
+  {
+    IdleMachines& idle = IdleMachines::shared();
+    const std::scoped_lock lock(idle.mutex);
+    if (auto found = idle.by_key.extract(keep.key)) return {found.mapped().release(), keep};
+  }
   initialize_llvm();
   const llvm::Triple parsed{llvm::StringRef(triple)};
   std::string problem;
@@ -24,8 +55,9 @@ std::unique_ptr<llvm::TargetMachine> make_target_machine(std::string_view triple
   }
   llvm::TargetOptions options;
   options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
-  return std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(
-      parsed, processor, features, options, llvm::Reloc::PIC_, llvm::CodeModel::Small));
+  return {target->createTargetMachine(parsed, processor, features, options, llvm::Reloc::PIC_,
+                                      llvm::CodeModel::Small),
+          std::move(keep)};
 }
 
 void retarget(llvm::Module& module, const llvm::TargetMachine& machine) {

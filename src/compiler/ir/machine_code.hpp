@@ -9,11 +9,19 @@
 
 namespace plait::compiler {
 
+// A machine takes a millisecond or two to make, so one that is dropped is kept for the next
+// compile.
+struct KeepMachine {
+  std::string key;
+
+  void operator()(llvm::TargetMachine* machine) const;
+};
+using Machine = std::unique_ptr<llvm::TargetMachine, KeepMachine>;
+
 // A machine that never fuses floating-point operations by itself, so that all variants of a kernel
 // round alike. Throws Unsupported for a processor that LLVM does not know.
-std::unique_ptr<llvm::TargetMachine> make_target_machine(std::string_view triple,
-                                                         std::string_view processor,
-                                                         std::string_view features);
+Machine make_target_machine(std::string_view triple, std::string_view processor,
+                            std::string_view features);
 
 // Gives `module` the machine's triple and data layout, and its functions the C calling convention.
 void retarget(llvm::Module& module, const llvm::TargetMachine& machine);

@@ -35,8 +35,7 @@ constexpr uint32_t classic_parameter_limit = 4096;
 constexpr unsigned ptx_with_hopper_instructions = 80;
 constexpr unsigned ptx_with_large_parameters = 81;
 
-std::unique_ptr<llvm::TargetMachine> make_machine(const Target& target, const Module& module,
-                                                  size_t kernel) {
+Machine make_machine(const Target& target, const Module& module, size_t kernel) {
   const auto usable = llvm::reverse(generations);
   const auto generation = llvm::find_if(usable, [&](const Target& known) {
     return known.sm <= target.sm && (target.ptx == 0 || known.ptx <= target.ptx);

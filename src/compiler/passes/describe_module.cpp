@@ -129,6 +129,12 @@ bool has_inline_assembly(const llvm::Function& function) {
   });
 }
 
+bool concerns_groups(const llvm::Function& function) {
+  const llvm::StringRef name = function.getName();
+  return function.isDeclaration() && (name.contains("get_local") || name.contains("_local_size") ||
+                                      name.contains("group") || name.contains("barrier"));
+}
+
 void append_hidden_buffer(KernelInfo& kernel, ParameterRole role) {
   append(kernel,
          {.kind = ParameterKind::Buffer,
@@ -165,11 +171,13 @@ void describe_kernel(llvm::Function& function, const ProgramVariables& variables
   bool prints = false;
   bool has_collectives = false;
   bool has_variables = false;
+  kernel.uses_groups = false;
   for (const llvm::GlobalObject* object : reachable_from(function)) {
     if (const auto* callee = llvm::dyn_cast<llvm::Function>(object)) {
       module.has_inline_ptx |= has_inline_assembly(*callee);
       prints |= is_printf(*callee);
       has_collectives |= is_collective(*callee);
+      kernel.uses_groups |= concerns_groups(*callee);
       kernel.uses_intel_shuffles |= callee->getName().contains("intel_sub_group_shuffle");
     } else if (object->getAddressSpace() == address_space::local) {
       const llvm::Align alignment = object->getPointerAlignment(layout);

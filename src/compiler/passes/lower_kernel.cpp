@@ -77,6 +77,10 @@ void expand_local_index(llvm::Function& kernel, const TargetTraits& traits) {
   }
 }
 
+uint64_t unrolled_size(const llvm::Loop& loop, LoopAnalyses& analyses) {
+  return instruction_count(loop) * analyses.evolution.getSmallConstantMaxTripCount(&loop);
+}
+
 // A shader's requests to unroll are meant for a GPU, and even there a long one only costs compile
 // time, unless it turns a private array into registers.
 void drop_needless_unrolling(llvm::Function& kernel, const TargetTraits& traits) {
@@ -84,9 +88,20 @@ void drop_needless_unrolling(llvm::Function& kernel, const TargetTraits& traits)
   LoopAnalyses analyses(kernel);
   for (const llvm::Loop* loop : analyses.loops.getLoopsInPreorder()) {
     if (llvm::hasUnrollTransformation(loop) != llvm::TM_ForcedByUser) continue;
-    const uint64_t unrolled =
-        instruction_count(*loop) * analyses.evolution.getSmallConstantMaxTripCount(loop);
-    if ((!traits.is_nvptx || unrolled > most_instructions) && !uses_private_memory(*loop)) {
+    if ((!traits.is_nvptx || unrolled_size(*loop, analyses) > most_instructions) &&
+        !uses_private_memory(*loop)) {
+      loop->setLoopID(nullptr);
+    }
+  }
+}
+
+// Unrolling takes a tenth of a millisecond to compile for each instruction that it adds.
+void drop_long_unrolling(llvm::Function& kernel) {
+  constexpr uint64_t most_instructions = 1000;
+  LoopAnalyses analyses(kernel);
+  for (const llvm::Loop* loop : analyses.loops.getLoopsInPreorder()) {
+    if (llvm::hasUnrollTransformation(loop) == llvm::TM_ForcedByUser &&
+        unrolled_size(*loop, analyses) > most_instructions) {
       loop->setLoopID(nullptr);
     }
   }
@@ -165,6 +180,7 @@ LoweredKernel lower_kernel(Context& context, const Module& module, size_t kernel
                      "instcombine<no-verify-fixpoint>,simplifycfg)");
     }
   }
+  if (facts.brief) steps.run("long-unrolling", [&] { drop_long_unrolling(*function); });
   steps.run("aliasing", [&] { describe_aliasing(*function, info, facts); });
   if (info.shader) improve_shader_loops(steps, *function, traits);
 
