@@ -197,6 +197,17 @@ TEST_P(ProgramTest, ABinaryStaysTheSameAndIsRefusedOnceDamaged) {
             CL_INVALID_BINARY);
 }
 
+TEST_P(ProgramTest, ABinaryForTheCpuBringsMachineCode) {
+  cl_program program = make_program(store_value);
+  EXPECT_OK(build(program, "-DVALUE=5"));
+  const Binary binary = binary_of(program);
+  cl_device_type type = 0;
+  EXPECT_OK(clGetDeviceInfo(device, CL_DEVICE_TYPE, sizeof type, &type, nullptr));
+  const bool has_object_file =
+      std::string(binary.begin(), binary.end()).find("\177ELF") != std::string::npos;
+  EXPECT_TRUE(has_object_file || type != CL_DEVICE_TYPE_CPU);
+}
+
 TEST_P(ProgramTest, ABinaryFromAnotherProcessRunsOnEveryDevice) {
   // The other process runs this test anew, with a cache of its own, and inherits the path.
   GTEST_FLAG_SET(death_test_style, "threadsafe");

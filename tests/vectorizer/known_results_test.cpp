@@ -46,6 +46,35 @@ TEST_P(KnownResults, AnIndexThatWrapsInALaneThatIsOff) {
          [](int id) { return id - 1; });
 }
 
+// More counters than a thread's table holds, and others that a kernel reads or updates in two ways.
+TEST_P(KnownResults, AtomicsThatAThreadMayCombine) {
+  constexpr int items = 50'001;
+  constexpr int bins = 9001;
+  KernelRunner runner(device(), R"(
+    kernel void k(global int* counts, global long* least, global int* mixed, global int* seen,
+                  global int* own) {
+      const int id = get_global_id(0);
+      if (id % 3 != 0) atomic_sub(counts + id * 7 % 9001, id);
+      atomic_sub(counts, 1);
+      atom_min(least + id % 2, (long)-id << 32);
+      atomic_or(mixed + id, 6);
+      atomic_and(mixed + id, 3);
+      atomic_inc(seen + id);
+      own[id] = ((volatile global int*)seen)[id];
+    })");
+  Ints expected(bins);
+  for (int id = 0; id < items; ++id) expected[id * 7 % bins] -= id % 3 != 0 ? id : 0;
+  expected[0] -= items;
+  Ints counts(bins), mixed(items), seen(items), own(items);
+  std::vector<int64_t> least(2);
+  runner.facts = facts_of(make_line(items, 1));
+  runner.run("k", make_line(items, 1), {counts, least, mixed, seen, own});
+  EXPECT_EQ(counts, expected);
+  EXPECT_THAT(least, testing::ElementsAre(-50'000 * (1L << 32), -49'999 * (1L << 32)));
+  EXPECT_THAT(mixed, testing::Each(2));
+  EXPECT_THAT(own, testing::Each(1));
+}
+
 TEST_P(KnownResults, RowsThatEachLaneWalksInBothDirections) {
   for (const int n : {0, 3, 4, 15}) {
     expect(R"(int sum = 0;

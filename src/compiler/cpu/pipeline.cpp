@@ -6,6 +6,7 @@
 
 #include "base/log.hpp"
 #include "compiler/cpu/adjacent_loads.hpp"
+#include "compiler/cpu/deferred_atomics.hpp"
 #include "compiler/cpu/legalize.hpp"
 #include "compiler/cpu/tile_loop.hpp"
 #include "compiler/ir/machine_code.hpp"
@@ -119,6 +120,7 @@ CompiledKernel compile_kernel(Context& context, const Module& module, size_t ker
   steps.run("struct-arguments", [&] { copy_struct_arguments(*function); });
   steps.run_llvm("optimize-item", is_by_hand ? optimize_by_hand : optimize_one_item);
   steps.run("legalize", [&] { for_each_body(*function, legalize); });
+  if (!is_oracle) plan.atomic_table_bytes = mark_deferrable_atomics(*function, info, facts);
   layout.item_cost = bound_instructions(*function).value_or(0);
   layout.has_barrier = has_barrier(*function);
   layout.tiles = plan.tiles = tile_kind(*function, facts);

@@ -97,8 +97,9 @@ struct LoopProfile {
   bool diverges = false;
   bool scatters = false;
   bool rows_share_loads = false;
-  uint64_t carried_bytes = 0;  // For each work-item.
-  unsigned components = 1;     // Of the longest vector type.
+  bool awaits_counter = false;  // One atomic serves all lanes, and cores take turns at it.
+  uint64_t carried_bytes = 0;   // For each work-item.
+  unsigned components = 1;      // Of the longest vector type.
   size_t size = 0;
   bool has_long_chain = false;  // Too long for the processor to overlap it with the next vector's.
 };
@@ -115,6 +116,11 @@ LoopProfile profile(const Divergence& shapes, bool small) {
     found.has_loop |= loop != nullptr;
     found.diverges |= shapes.loop_diverges(loop);
     found.scatters |= runs_per_item(instruction);
+    if (const auto* atomic = dyn_cast<AtomicRMWInst>(&instruction)) {
+      found.awaits_counter |= can_combine(*atomic) && !atomic->use_empty() &&
+                              atomic->getPointerAddressSpace() == address_space::global &&
+                              shapes.shape(atomic->getPointerOperand()).is_uniform();
+    }
     const Value* pointer = getLoadStorePointerOperand(&instruction);
     if (pointer == nullptr) continue;
     const AccessPlan plan = plan_access(instruction, shapes.shape(pointer), small);
@@ -135,6 +141,7 @@ LoopProfile profile(const Divergence& shapes, bool small) {
 
 // Independent vectors hide the latency of a loop's chain of operations, until registers run out.
 unsigned vectors_at_once(const LoopProfile& loops, const VectorUnit& unit, unsigned lanes) {
+  if (loops.awaits_counter && !loops.has_loop && loops.size < 100) return Target::max_lanes / lanes;
   if (loops.scatters) return 1;
   if (!loops.has_loop && !loops.rows_share_loads)
     return loops.has_long_chain && loops.size < 2000 ? 2 : 1;
@@ -180,7 +187,7 @@ Width choose_whole(const ControlFlow& region, const PlanningFacts& facts, unsign
   };
   const bool has_rows = facts.tile_size || uses_rows;
   if (loops.rows_share_loads && has_rows && !loops.diverges) add_rows();
-  if (!loops.has_loop && !loops.has_long_chain) return width;
+  if (!loops.has_loop && !loops.has_long_chain && !loops.awaits_counter) return width;
   for (;
        vectors > 1 && width.lanes < Target::max_lanes && fits(settings.axes.lanes, width.lanes * 2);
        vectors /= 2) {

@@ -12,6 +12,7 @@ struct PlanningFacts {
   std::optional<Size3> group_size;
   std::optional<Size3> tile_size;  // The same, unless the group is flattened.
   bool uneven_groups = false;
+  uint64_t atomic_table_bytes = 0;
   unsigned sub_group_size = cpu_sub_group_size;
 };
 

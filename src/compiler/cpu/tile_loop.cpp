@@ -3,6 +3,7 @@
 #include <llvm/IR/ReplaceConstant.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
+#include "compiler/cpu/deferred_atomics.hpp"
 #include "compiler/cpu/native_kernel.hpp"
 #include "compiler/cpu/vectorizer/branching.hpp"
 #include "compiler/cpu/vectorizer/wide_types.hpp"
@@ -43,13 +44,17 @@ class TileLoop {
         arguments_(model_.arg_size()) {}
 
   TileCode build(const KernelInfo& kernel) {
-    result_.static_local_bytes = place_local_variables();
+    const uint64_t local_bytes = place_local_variables();
+    auto& atomic_tables =
+        *cast<Instruction>(builder_.CreatePtrAdd(entry_.getArg(2), number(local_bytes)));
+    result_.static_local_bytes = local_bytes + facts_.atomic_table_bytes;
     result_.has_rows = facts_.tiles != TileKind::Free || code_.front().width.rows > 1 ||
                        !item_argument(model_, ItemArgument::Position, axes_.rows)->use_empty();
     load_arguments(kernel, result_.static_local_bytes);
     for_each_tile([&] { run_regions(); });
     builder_.CreateRetVoid();
     inline_regions();
+    defer_marked_atomics(entry_, atomic_tables);
     return result_;
   }
 

@@ -2,6 +2,7 @@
 #include <llvm/Transforms/Utils/LowerAtomic.h>
 
 #include "compiler/cpu/vectorizer/branching.hpp"
+#include "compiler/cpu/vectorizer/vectorize.hpp"
 #include "compiler/cpu/vectorizer/wide_types.hpp"
 #include "compiler/cpu/vectorizer/widen.hpp"
 #include "compiler/ir/remarks.hpp"
@@ -95,6 +96,10 @@ std::optional<APInt> identity_of(const AtomicRMWInst& atomic) {
 }
 
 }  // namespace
+
+bool can_combine(const AtomicRMWInst& atomic) {
+  return identity_of(atomic).has_value();
+}
 
 Value* serialize(LaneValues& values, Instruction& instruction, unsigned row, Value* on) {
   IRBuilderBase& builder = values.builder;

@@ -22,6 +22,9 @@ bool can_vectorize(const ControlFlow& region);
 // A loop that waits for another work-item would wait forever on a lane that is held back.
 bool may_wait_for_others(const ControlFlow& region);
 
+// Whether several such updates of one address can be made as one.
+bool can_combine(const llvm::AtomicRMWInst& atomic);
+
 // Makes a function with the region's arguments, given for the first work-item, that runs the region
 // for `width` work-items and returns true. The region must have the canonical form.
 llvm::Function& vectorize(const ControlFlow& region, Width width, Coverage coverage,
