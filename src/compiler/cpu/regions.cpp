@@ -22,6 +22,44 @@ Divergence analyze_group(const ControlFlow& flow, AxisOrder axes) {
   return {flow, width, arguments};
 }
 
+// A block is copied into each region that reaches it, so a run of `if (...) barrier();` would grow
+// with its square. One more barrier ends all those regions.
+void limit_copies(const Divergence& group) {
+  constexpr size_t most_copies = 3;
+  const ControlFlow& flow = group.flow();
+  SmallPtrSet<const Loop*, 8> synchronizing;
+  bool may_part = false;
+  for (const BasicBlock* block : flow.blocks()) {
+    if (none_of(*block, is_barrier)) continue;
+    may_part |= group.is_masked(block);
+    for (const Loop* loop = flow.loop_of(block); loop != nullptr; loop = loop->getParentLoop()) {
+      synchronizing.insert(loop);
+    }
+  }
+  // Where work-items wait apart, the earliest region runs first. Outside of loops, that has those
+  // at an added barrier catch up before any passes a real one.
+  const auto may_wait_in = [&](const BasicBlock* block) {
+    const Loop* loop = flow.loop_of(block);
+    if (may_part) return loop == nullptr;
+    return !group.is_masked(block) && (loop == nullptr || synchronizing.contains(loop));
+  };
+  // Each region goes by the block in which it begins.
+  DenseMap<const BasicBlock*, SmallSetVector<const BasicBlock*, most_copies + 1>> regions_at_end;
+  for (BasicBlock* block : flow.blocks()) {
+    SmallSetVector<const BasicBlock*, most_copies + 1> regions;
+    for (const BasicBlock* from : predecessors(block)) regions.insert_range(regions_at_end[from]);
+    if (regions.size() > most_copies && may_wait_in(block)) {
+      IRBuilder<> builder(block, block->getFirstInsertionPt());
+      create_barrier(builder);
+    }
+    if (regions.empty() || any_of(*block, is_barrier)) {
+      regions.clear();
+      regions.insert(block);
+    }
+    regions_at_end[block] = regions;
+  }
+}
+
 // Makes each barrier the start of a block, which then stands for it. Returns where regions begin.
 SmallVector<BasicBlock*> split_at_barriers(Function& item) {
   SmallVector<Instruction*> barriers;
@@ -189,7 +227,11 @@ Regions cut_at_barriers(Function& item, AxisOrder axes, ItemMemory& memory, bool
   {
     const ControlFlow flow(item);
     analyze &= flow.always_returns();
-    if (analyze) split_inductions(analyze_group(flow, axes));
+    if (analyze) {
+      const Divergence group = analyze_group(flow, axes);
+      limit_copies(group);
+      split_inductions(group);
+    }
   }
   const SmallVector<BasicBlock*> starts = split_at_barriers(item);
   {

@@ -17,6 +17,9 @@ namespace {
 using namespace llvm;
 using Values3 = std::array<Value*, 3>;
 
+// Beyond these instructions, each region becomes a function and the group's state stays in memory.
+constexpr unsigned large_kernel = 4000;
+
 Function& declare_entry(llvm::Module& module) {
   IRBuilder<> types(module.getContext());
   Type* pointer = types.getPtrTy();
@@ -41,13 +44,17 @@ class TileLoop {
         model_(*regions.list.front().function),
         entry_(declare_entry(*model_.getParent())),
         builder_(BasicBlock::Create(model_.getContext(), "entry", &entry_)),
-        arguments_(model_.arg_size()) {}
+        arguments_(model_.arg_size()),
+        is_large_(code.size() > 1 && model_.getParent()->getInstructionCount() > large_kernel) {}
 
   TileCode build(const KernelInfo& kernel) {
-    const uint64_t local_bytes = place_local_variables();
-    auto& atomic_tables =
-        *cast<Instruction>(builder_.CreatePtrAdd(entry_.getArg(2), number(local_bytes)));
-    result_.static_local_bytes = local_bytes + facts_.atomic_table_bytes;
+    place_local_variables();
+    Instruction& atomic_tables = reserve(facts_.atomic_table_bytes);
+    for (const ItemArgument state : {ItemArgument::StateIn, ItemArgument::StateOut}) {
+      argument(state) = is_large_ && state == ItemArgument::StateOut
+                            ? &reserve(regions_.state.bytes())
+                            : make_state_variable();
+    }
     result_.has_rows = facts_.tiles != TileKind::Free || code_.front().width.rows > 1 ||
                        !item_argument(model_, ItemArgument::Position, axes_.rows)->use_empty();
     load_arguments(kernel, result_.static_local_bytes);
@@ -76,7 +83,7 @@ class TileLoop {
                                         builder_.getPtrTy(address_space::local));
   }
 
-  uint64_t place_local_variables() {
+  void place_local_variables() {
     uint64_t size = 0;
     for (GlobalVariable& variable : model_.getParent()->globals()) {
       if (variable.getAddressSpace() != address_space::local) continue;
@@ -86,7 +93,7 @@ class TileLoop {
       local_variables_.emplace_back(&variable, local_memory(number(size)));
       size += bytes;
     }
-    return round_up(size, memory_alignment);
+    reserve(size);
   }
 
   void load_arguments(const KernelInfo& kernel, uint64_t static_local_bytes) {
@@ -108,12 +115,20 @@ class TileLoop {
     }
     argument(ItemArgument::ItemMemory) =
         builder_.CreatePtrAdd(entry_.getArg(2), tiling(offsetof(Tiling, items_offset)));
-    for (const ItemArgument state : {ItemArgument::StateIn, ItemArgument::StateOut}) {
-      AllocaInst* memory =
-          make_variable(builder_, ArrayType::get(builder_.getInt8Ty(), regions_.state.bytes()));
-      memory->setAlignment(Align(8));
-      argument(state) = memory;
-    }
+  }
+
+  AllocaInst* make_state_variable() {
+    AllocaInst* memory =
+        make_variable(builder_, ArrayType::get(builder_.getInt8Ty(), regions_.state.bytes()));
+    memory->setAlignment(Align(8));
+    return memory;
+  }
+
+  // Takes memory from the start of the arena.
+  Instruction& reserve(uint64_t bytes) {
+    Value* start = builder_.CreatePtrAdd(entry_.getArg(2), number(result_.static_local_bytes));
+    result_.static_local_bytes += round_up(bytes, memory_alignment);
+    return *cast<Instruction>(start);
   }
 
   // Divides once to find the first tile, and counts from there.
@@ -172,16 +187,13 @@ class TileLoop {
     SmallVector<BasicBlock*> starts{make_block(builder_, "finished")};
     while (starts.size() < regions_.list.size()) starts.push_back(make_block(builder_, "region"));
     BasicBlock* pick = regions_.may_part ? pick_pending_region(starts) : nullptr;
-    constexpr unsigned large_kernel = 4000;
-    const bool is_large = entry_.getParent()->getInstructionCount() > large_kernel;
 
     for (const auto& [index, region] : enumerate(regions_.list)) {
       if (index > 0) builder_.SetInsertPoint(starts[index]);
       if (pick != nullptr)
         GroupState::store(builder_, builder_.getInt8(0), state, region.pending_flag);
-      builder_.CreateMemCpy(argument(ItemArgument::StateIn), Align(8), state, Align(8),
-                            regions_.state.bytes());
-      emit_piece(is_large, [&] { run_region(index); });
+      copy_state_for(*region.function);
+      emit_piece(is_large_, [&] { run_region(index); });
       if (pick != nullptr) {
         builder_.CreateBr(pick);
         continue;
@@ -194,6 +206,22 @@ class TileLoop {
       }
     }
     builder_.SetInsertPoint(starts[Region::finished]);
+  }
+
+  // Only what the region reads, since all of it for each region would be quadratic.
+  void copy_state_for(const Function& region) {
+    const Argument* state = item_argument(region, ItemArgument::StateIn);
+    for (const Instruction& instruction : instructions(region)) {
+      const auto* load = dyn_cast<LoadInst>(&instruction);
+      int64_t offset = 0;
+      if (load == nullptr || GetPointerBaseWithConstantOffset(load->getPointerOperand(), offset,
+                                                              load->getDataLayout()) != state) {
+        continue;
+      }
+      Value* value =
+          GroupState::load(builder_, load->getType(), argument(ItemArgument::StateOut), offset);
+      GroupState::store(builder_, value, argument(ItemArgument::StateIn), offset);
+    }
   }
 
   BasicBlock* pick_pending_region(ArrayRef<BasicBlock*> starts) {
@@ -388,6 +416,7 @@ class TileLoop {
   Function& entry_;
   IRBuilder<> builder_;
   SmallVector<Value*> arguments_;
+  bool is_large_;
   Values3 tile_{};
   Values3 sides_{};
   Values3 extent_{};  // The same, unless the group is flattened.
