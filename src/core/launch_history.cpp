@@ -17,9 +17,9 @@ unsigned rank(const LaunchFacts& facts) {
          (facts.global_size ? 1 : 0) + (facts.brief ? 0 : 1) + facts.constants.size();
 }
 
-LaunchHistory::LaunchHistory(const KernelInfo& kernel, uint64_t first_streak,
-                             bool local_size_matters)
-    : kernel_(kernel), local_size_matters_(local_size_matters), global_size_{first_streak} {
+LaunchHistory::LaunchHistory(const KernelInfo& kernel, const DeviceInfo& device,
+                             uint64_t first_streak)
+    : kernel_(kernel), device_(device), global_size_{first_streak} {
   for (uint32_t index = 0; index < kernel.parameters.size(); ++index) {
     if (kernel.parameters[index].is_integer) {
       integers_.emplace_back(index, Streak<uint64_t>{first_streak});
@@ -42,7 +42,13 @@ void LaunchHistory::set_lasting_facts(const Launch& launch, LaunchFacts& facts) 
   facts.disjoint_buffers = launch.disjoint_buffers;
   facts.zero_global_offset = launch.zero_global_offset;
   facts.aligned_buffers = launch.aligned_buffers;
-  if (local_size_matters_) facts.local_size = launch.grid.local_size;
+  const bool on_cpu = device_.kind == DeviceKind::Cpu;
+  if (kernel_.uses_groups || !on_cpu) facts.local_size = launch.grid.local_size;
+  // A program that is written for CPUs starts a work-item or two for each core.
+  const bool has_few_items =
+      on_cpu && volume(launch.grid.global_size) <= 2 * uint64_t{device_.compute_units} &&
+      (!kernel_.uses_groups || volume(launch.grid.local_size) <= 2);
+  facts.global_size = has_few_items ? std::optional(launch.grid.global_size) : std::nullopt;
 }
 
 LaunchFacts LaunchHistory::lasting_facts(const Launch& launch) const {
@@ -60,8 +66,9 @@ const LaunchFacts& LaunchHistory::observe(const Launch& launch) {
     }
   }
   // It bounds the ids, which lets a shader's bounds checks go. Other kernels gain little from it.
-  const bool is_steady = kernel_.shader && global_size_.extend(launch.grid.global_size);
-  facts_.global_size = is_steady ? std::optional(global_size_.value) : std::nullopt;
+  if (kernel_.shader && global_size_.extend(launch.grid.global_size)) {
+    facts_.global_size = global_size_.value;
+  }
   return facts_;
 }
 

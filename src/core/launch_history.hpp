@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/launch.hpp"
+#include "device/device.hpp"
 
 namespace plait::core {
 
@@ -11,7 +12,7 @@ unsigned rank(const LaunchFacts& facts);
 class LaunchHistory {
  public:
   // An argument that has never changed counts as constant after `first_streak` launches.
-  LaunchHistory(const KernelInfo& kernel, uint64_t first_streak, bool local_size_matters);
+  LaunchHistory(const KernelInfo& kernel, const DeviceInfo& device, uint64_t first_streak);
 
   // Those facts of one launch that seldom change in the next.
   LaunchFacts lasting_facts(const Launch& launch) const;
@@ -35,7 +36,7 @@ class LaunchHistory {
   void set_lasting_facts(const Launch& launch, LaunchFacts& facts) const;
 
   const KernelInfo& kernel_;
-  const bool local_size_matters_;
+  const DeviceInfo& device_;
   std::vector<std::pair<uint32_t, Streak<uint64_t>>> integers_;  // By parameter.
   Streak<Size3> global_size_;
   LaunchFacts facts_;

@@ -59,8 +59,7 @@ Variants::Variants(Device& device, std::shared_ptr<const Module> module, size_t 
       variables_(std::move(variables)),
       checks_without_code_(device.common_local_size({1, 1, 1}).has_value()),
       may_load_in_prepare_(mode_ == VariantMode::Always),
-      history_(this->kernel(), mode == VariantMode::Always ? 1 : 2,
-               this->kernel().uses_groups || device.info().kind != DeviceKind::Cpu) {}
+      history_(this->kernel(), device.info(), mode == VariantMode::Always ? 1 : 2) {}
 
 const std::shared_ptr<Variants>& Variants::for_fixed_values(ByteView arguments) {
   const std::vector<Parameter>& parameters = kernel().parameters;

@@ -68,6 +68,7 @@ SmallVector<LoadInst*> find_walks(const Loop& loop, const Lanes& lanes,
   if (loop.getNumBlocks() != 1 || body.size() > longest_body || !lanes.leave_together(&body))
     return {};
   const bool writes = any_of(body, [](const Instruction& it) { return it.mayWriteToMemory(); });
+  const bool is_short = evolution.getSmallConstantMaxTripCount(&loop) - 1 < shortest_walk - 1;
   SmallVector<LoadInst*> walks;
   for (Instruction& instruction : body) {
     LoadInst* load = lanes.as_scattered_load(instruction);
@@ -75,7 +76,9 @@ SmallVector<LoadInst*> find_walks(const Loop& loop, const Lanes& lanes,
     const auto* walk = dyn_cast<SCEVAddRecExpr>(evolution.getSCEV(load->getPointerOperand()));
     if (walk == nullptr || walk->getLoop() != &loop) continue;
     const auto* step = dyn_cast<SCEVConstant>(walk->getStepRecurrence(evolution));
-    if (step != nullptr && step->getAPInt().abs() == size_of(*load)) walks.push_back(load);
+    if (step == nullptr || step->getAPInt().abs() != size_of(*load)) continue;
+    const bool is_transposed = size_of(*load) >= 4 && !step->getAPInt().isNegative() && !is_short;
+    if (!is_transposed) walks.push_back(load);
   }
   return walks;
 }

@@ -7,8 +7,8 @@ namespace plait::compiler::cpu {
 
 // Both take a region in the canonical form.
 
-// Asks LLVM to unroll each loop in which the lanes walk rows of their own, so that its loads can be
-// joined. Returns whether there is one.
+// Asks LLVM to unroll each loop in which the lanes walk rows that are not transposed, so that its
+// loads can be joined. Returns whether there is one.
 bool request_unrolling_of_row_walks(llvm::Function& region, const VectorSettings& settings);
 
 // Makes one vector load of scattered loads that lie side by side. The canonical form stays.

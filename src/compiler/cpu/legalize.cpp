@@ -11,6 +11,7 @@
 #include <llvm/Transforms/Utils/LowerMemIntrinsics.h>
 
 #include "compiler/ir/intrinsics.hpp"
+#include "compiler/passes/apply_facts.hpp"
 #include "compiler/passes/kernel_ir.hpp"
 
 namespace plait::compiler::cpu {
@@ -169,7 +170,11 @@ void legalize(Function& kernel) {
     if (is_by_hand && instruction.mayReadOrWriteMemory() && !instruction.isLifetimeStartOrEnd()) {
       continue;
     }
-    instruction.dropUnknownNonDebugMetadata();
+    SmallVector<unsigned, 3> kept;
+    if (has_described_aliasing(instruction)) {
+      kept = {LLVMContext::MD_alias_scope, LLVMContext::MD_noalias, LLVMContext::MD_invariant_load};
+    }
+    instruction.dropUnknownNonDebugMetadata(kept);
     if (auto* load = dyn_cast<LoadInst>(&instruction)) relax(*load);
     if (auto* store = dyn_cast<StoreInst>(&instruction)) relax(*store);
     if (isa<UnreachableInst>(instruction)) {

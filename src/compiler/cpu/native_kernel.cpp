@@ -23,7 +23,8 @@ struct Generated {
 
   void transfer(auto& stream) {
     stream(layout.axes, layout.width, layout.narrowest_lanes, layout.tiles, layout.has_barrier,
-           layout.has_rows, layout.static_local_bytes, layout.bytes_per_slot, layout.item_cost);
+           layout.crosses_rows, layout.has_rows, layout.static_local_bytes, layout.bytes_per_slot,
+           layout.item_cost);
     for (auto& file : stream.list(object_files)) stream(file);
   }
 };
@@ -35,6 +36,11 @@ Size3 choose_tile_size(const Size3& global_size, const KernelLayout& layout, uns
   Size3 size = global_size;
   size[layout.axes.planes] = 1;
   if (!layout.has_rows) size[layout.axes.rows] = 1;
+  // In narrow tiles, those lines are still in the cache when the next row comes.
+  if (layout.crosses_rows) {
+    size[layout.axes.lanes] =
+        std::min<uint64_t>(size[layout.axes.lanes], std::max(layout.width.lanes, 16U));
+  }
   if (threads == 1) return size;
   uint64_t wanted = divide_up(threads * tiles_per_thread, volume(global_size) / volume(size));
   const auto cut = [&](unsigned axis, uint64_t granule) {

@@ -56,9 +56,14 @@ void widen_scattered_loads(PassRunner& steps, llvm::Function& item,
   steps.run("adjacent-loads", [&] { join_adjacent_loads(item, settings); });
 }
 
-RegionCode vectorize_region(const Region& region, const PlanningFacts& facts,
-                            std::string_view name) {
+RegionCode vectorize_region(const Region& region, PlanningFacts facts, std::string_view name) {
   const ControlFlow flow(*region.function);
+  if (facts.target.lanes != 1 && flow.always_returns() && !flow.loops().empty()) {
+    const Width width{facts.settings.unit.float_lanes()};
+    facts.settings.walks = find_walks(
+        {flow, width, vector_argument_shapes(*region.function, facts.settings.axes, width)},
+        facts.settings.small);
+  }
   const RegionWidths widths = choose_widths(flow, facts);
   log(LogLevel::Detail, "{}: {} runs {} lanes along axis {}, in {} rows.", name,
       region.function->getName().str(), widths.whole.lanes, facts.settings.axes.lanes,
@@ -100,10 +105,12 @@ CompiledKernel compile_kernel(Context& context, const Module& module, size_t ker
   }
   LaunchFacts facts = launch_facts;
   facts.local_size = facts.group_size(info);
-  PlanningFacts plan{.target = target,
-                     .settings = {.unit = target.vector_unit(), .small = facts.small},
-                     .uneven_groups = facts.uneven_groups,
-                     .sub_group_size = info.sub_group_size(false)};
+  PlanningFacts plan{
+      .target = target,
+      .settings = {.unit = target.vector_unit(), .small = facts.small},
+      .uneven_groups = facts.uneven_groups,
+      .has_few_items = facts.global_size && (!info.shader || volume(*facts.global_size) <= 4),
+      .sub_group_size = info.sub_group_size(false)};
   AxisOrder& axes = plan.settings.axes;
 
   auto [ir, function] =
@@ -140,6 +147,7 @@ CompiledKernel compile_kernel(Context& context, const Module& module, size_t ker
     const ControlFlow flow(*function);
     if (is_oracle || !flow.always_returns()) return;
     axes = choose_axes(flow, plan);
+    layout.crosses_rows = crosses_rows(flow, plan);
     has_lanes = can_vectorize(flow) && !may_wait_for_others(flow);
     splits_vectors = has_lanes && should_split_vectors(flow, plan);
   });
@@ -167,6 +175,10 @@ CompiledKernel compile_kernel(Context& context, const Module& module, size_t ker
     for (const Region& region : regions.list)
       code.push_back(vectorize_region(region, plan, info.name));
   });
+  if (!is_oracle && llvm::all_of(code, [](const RegionCode& it) { return it.width.lanes == 1; })) {
+    for (const RegionCode& it : code) it.whole->addFnAttr("prefer-vector-width", "512");
+    steps.run_llvm("vectorize-loops", "function(adce,loop-vectorize)");
+  }
   TileCode tile_code;
   steps.run("tile-loop", [&] {
     tile_code = build_tile_loop(info, regions, code, plan);

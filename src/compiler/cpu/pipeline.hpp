@@ -14,6 +14,7 @@ struct KernelLayout {
   unsigned narrowest_lanes = 1;
   TileKind tiles = TileKind::Free;
   bool has_barrier = false;
+  bool crosses_rows = false;
   bool has_rows = true;  // False if a free tile must be one row. It always is one plane.
   uint64_t static_local_bytes = 0;
   uint64_t bytes_per_slot = 0;

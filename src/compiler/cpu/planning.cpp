@@ -40,9 +40,15 @@ double vector_cost(const Instruction& instruction, const Divergence& shapes,
     if (shapes.shape(atomic->getPointerOperand()).is_lane_uniform()) return 8;
   }
   if (runs_per_item(instruction)) return 2 * lanes;
+  if (settings.walks.by_access.contains(&instruction)) {
+    // Rows of different lengths tend to be short, and leave most of each tile empty.
+    const bool is_ragged = shapes.loop_diverges(shapes.flow().loop_of(instruction.getParent()));
+    return is_ragged ? 1.25 * lanes : 6 * registers;
+  }
   if (const Value* pointer = getLoadStorePointerOperand(&instruction)) {
     const AccessPlan plan = plan_access(instruction, shapes.shape(pointer), settings.small);
-    if (plan.pattern == AccessPattern::Scattered) return 1.25 * lanes;
+    if (plan.pattern == AccessPattern::Scattered)
+      return (isa<StoreInst>(instruction) ? 2 : 1.25) * lanes;
     const double spread = std::abs(plan.stride) / static_cast<double>(value_bytes(instruction));
     return registers * (spread > 1 ? 2 * spread : 1) + (plan.needs_check ? 3 : 0);
   }
@@ -96,6 +102,7 @@ struct LoopProfile {
   bool has_loop = false;
   bool diverges = false;
   bool scatters = false;
+  bool walks = false;
   bool rows_share_loads = false;
   bool awaits_counter = false;  // One atomic serves all lanes, and cores take turns at it.
   uint64_t carried_bytes = 0;   // For each work-item.
@@ -104,7 +111,7 @@ struct LoopProfile {
   bool has_long_chain = false;  // Too long for the processor to overlap it with the next vector's.
 };
 
-LoopProfile profile(const Divergence& shapes, bool small) {
+LoopProfile profile(const Divergence& shapes, const VectorSettings& settings) {
   LoopProfile found;
   for (const Instruction& instruction : instructions(shapes.flow().function())) {
     const Shape shape = shapes.shape(&instruction);
@@ -123,9 +130,11 @@ LoopProfile profile(const Divergence& shapes, bool small) {
     }
     const Value* pointer = getLoadStorePointerOperand(&instruction);
     if (pointer == nullptr) continue;
-    const AccessPlan plan = plan_access(instruction, shapes.shape(pointer), small);
+    const AccessPlan plan = plan_access(instruction, shapes.shape(pointer), settings.small);
+    const bool walks = settings.walks.by_access.contains(&instruction);
+    found.walks |= walks;
     found.scatters |=
-        plan.pattern == AccessPattern::Scattered && (loop != nullptr || !found.has_loop);
+        !walks && plan.pattern == AccessPattern::Scattered && (loop != nullptr || !found.has_loop);
     found.rows_share_loads |= isa<LoadInst>(instruction) && !shape.by_row && !shape.is_uniform();
   }
   for (const Loop* loop : shapes.flow().loops().getLoopsInPreorder()) {
@@ -162,7 +171,7 @@ Width choose_whole(const ControlFlow& region, const PlanningFacts& facts, unsign
   const Divergence shapes = analyze(region, settings.axes, {base_lanes, 2});
   if (vector_cost(shapes, settings) > scalar_cost(shapes, settings.small) * base_lanes) return {};
 
-  const LoopProfile loops = profile(shapes, settings.small);
+  const LoopProfile loops = profile(shapes, settings);
   const uint64_t register_file = settings.unit.registers * settings.unit.register_bytes;
   // A whole `float4` fills four lanes' worth of a register.
   for (unsigned share = loops.components; share > 1 && base_lanes > 2; share /= 2) {
@@ -187,6 +196,7 @@ Width choose_whole(const ControlFlow& region, const PlanningFacts& facts, unsign
   };
   const bool has_rows = facts.tile_size || uses_rows;
   if (loops.rows_share_loads && has_rows && !loops.diverges) add_rows();
+  if (loops.walks && !loops.has_long_chain) return width;
   if (!loops.has_loop && !loops.has_long_chain && !loops.awaits_counter) return width;
   for (;
        vectors > 1 && width.lanes < Target::max_lanes && fits(settings.axes.lanes, width.lanes * 2);
@@ -225,6 +235,22 @@ AxisOrder choose_axes(const ControlFlow& item, const PlanningFacts& facts) {
   return best;
 }
 
+bool crosses_rows(const ControlFlow& item, const PlanningFacts& facts) {
+  const AxisOrder axes = facts.settings.axes;
+  if (!uses_position(item.function(), axes.rows)) return false;
+  const Width width{facts.settings.unit.float_lanes()};
+  const Divergence along = analyze(item, axes, width);
+  const Divergence across = analyze(item, {axes.rows, axes.lanes, axes.planes}, width);
+  return any_of(instructions(item.function()), [&](const Instruction& access) {
+    const Value* pointer = getLoadStorePointerOperand(&access);
+    const auto pattern = [&](const Divergence& shapes) {
+      return plan_access(access, shapes.shape(pointer), facts.settings.small).pattern;
+    };
+    return pointer != nullptr && pattern(along) == AccessPattern::Scattered &&
+           pattern(across) != AccessPattern::Scattered;
+  });
+}
+
 bool should_split_vectors(const ControlFlow& item, const PlanningFacts& facts) {
   const Divergence shapes = analyze(item, facts.settings.axes, {facts.settings.unit.float_lanes()});
   return weighted_sum(item, [&](const Instruction& instruction) -> double {
@@ -249,6 +275,12 @@ RegionWidths choose_widths(const ControlFlow& region, const PlanningFacts& facts
     }
     if (may_wait_for_others(region)) {
       return stay_scalar(region, "a loop may wait for another work-item");
+    }
+  }
+  if (!has_sub_groups && facts.target.lanes == 0) {
+    if (facts.has_few_items) return stay_scalar(region, "there are too few work-items for lanes");
+    if (facts.settings.walks.suit_loop_vectorizer) {
+      return stay_scalar(region, "vectors run along each work-item's own loops instead");
     }
   }
   const AxisOrder axes = facts.settings.axes;

@@ -12,12 +12,16 @@ struct PlanningFacts {
   std::optional<Size3> group_size;
   std::optional<Size3> tile_size;  // The same, unless the group is flattened.
   bool uneven_groups = false;
+  bool has_few_items = false;  // Threads alone can run them all at once, or nearly.
   uint64_t atomic_table_bytes = 0;
   unsigned sub_group_size = cpu_sub_group_size;
 };
 
 // Runs the lanes along the axis that makes the most accesses contiguous.
 AxisOrder choose_axes(const ControlFlow& item, const PlanningFacts& facts);
+
+// Whether lanes gather or scatter where the next rows will touch the same cache lines.
+bool crosses_rows(const ControlFlow& item, const PlanningFacts& facts);
 
 // Whether to compute on each component of `float4`-style values by itself. That takes a shuffle at
 // each load and store, where keeping them whole takes one at each use of a component.

@@ -32,8 +32,7 @@ void initialize_llvm() {
     LLVMInitializeNVPTXTarget();
     LLVMInitializeNVPTXTargetMC();
     LLVMInitializeNVPTXAsmPrinter();
-    // These two take a tenth of the time to generate code, and gain nothing on a core that runs
-    // out of order.
+    // These take a tenth of code generation, and gain nothing on a core that runs out of order.
     const std::array options{"plait", "-disable-post-ra", "-x86-machine-combiner=false"};
     llvm::cl::ParseCommandLineOptions(options.size(), options.data(), "", &llvm::nulls());
   });

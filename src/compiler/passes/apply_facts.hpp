@@ -14,4 +14,7 @@ void apply_facts(llvm::Function& function, const KernelInfo& kernel, const Launc
 void describe_aliasing(llvm::Function& function, const KernelInfo& kernel,
                        const LaunchFacts& facts);
 
+// Whether the access has just those scopes, which unlike a callee's hold for all work-items.
+bool has_described_aliasing(const llvm::Instruction& access);
+
 }  // namespace plait::compiler

@@ -8,6 +8,8 @@
 namespace plait::compiler {
 namespace {
 
+constexpr llvm::StringLiteral domain_name = "plait.regions";
+
 // A buffer or a local array.
 struct Region {
   llvm::MDNode* scope = nullptr;
@@ -19,7 +21,7 @@ using Regions = llvm::MapVector<const llvm::Value*, Region>;
 
 Regions find_regions(llvm::Function& function, const KernelInfo& kernel, const LaunchFacts& facts) {
   llvm::MDBuilder builder(function.getContext());
-  llvm::MDNode* domain = builder.createAnonymousAliasScopeDomain();
+  llvm::MDNode* domain = builder.createAnonymousAliasScopeDomain(domain_name);
   Regions regions;
   const bool has_other_ways_in = kernel.uses_addresses && imports_pointers(function);
   for (auto [argument, parameter] : llvm::zip_equal(function.args(), kernel.parameters)) {
@@ -75,6 +77,16 @@ bool is_plain_access(const llvm::Instruction& instruction) {
 }
 
 }  // namespace
+
+bool has_described_aliasing(const llvm::Instruction& access) {
+  const llvm::MDNode* scopes = access.getMetadata(llvm::LLVMContext::MD_alias_scope);
+  return scopes != nullptr && llvm::all_of(scopes->operands(), [](const llvm::MDOperand& scope) {
+           const llvm::MDNode* domain =
+               llvm::AliasScopeNode(llvm::cast<llvm::MDNode>(scope)).getDomain();
+           const auto* name = llvm::dyn_cast<llvm::MDString>(domain->operands().back());
+           return name != nullptr && name->getString() == domain_name;
+         });
+}
 
 void describe_aliasing(llvm::Function& function, const KernelInfo& kernel,
                        const LaunchFacts& facts) {

@@ -30,6 +30,12 @@ AllocaInst* LaneValues::variable(Value* value, Form form, unsigned row) {
   return found;
 }
 
+AllocaInst* LaneValues::tile(const Instruction& access, Type* type) {
+  AllocaInst*& found = tiles_[&access];
+  if (found == nullptr) found = make_variable(builder, type);
+  return found;
+}
+
 Value* LaneValues::load(Value* value, Form form, unsigned row) {
   AllocaInst* from = variable(value, form, row);
   return builder.CreateAlignedLoad(from->getAllocatedType(), from, from->getAlign(),

@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/MapVector.h>
 
+#include "compiler/cpu/analysis/walks.hpp"
 #include "compiler/cpu/target.hpp"
 #include "compiler/cpu/vectorizer/mask.hpp"
 
@@ -24,6 +25,7 @@ class LaneValues {
   const VectorUnit& unit;
   const bool small;          // As in LaunchFacts.
   bool favors_size = false;  // The code is rarely run, or would take too long to compile.
+  const Walks* walks = nullptr;
 
   unsigned lanes() const { return divergence.width().lanes; }
   Shape shape(const llvm::Value* value) const { return divergence.shape(value); }
@@ -37,6 +39,9 @@ class LaneValues {
 
   void set_first(llvm::Value* value, unsigned row, llvm::Value* form);
   void set_wide(llvm::Value* value, unsigned row, llvm::Value* form);
+
+  // Memory of the access's own, which all copies of its loop share.
+  llvm::AllocaInst* tile(const llvm::Instruction& access, llvm::Type* type);
 
   // Gives the phis of `to` their values for the edge: in all lanes, or in those of `only`.
   void pass_edge(llvm::BasicBlock* from, llvm::BasicBlock* to, const Mask* only);
@@ -64,6 +69,7 @@ class LaneValues {
   llvm::DenseMap<Key, llvm::Value*> arguments_;
   llvm::DenseMap<Key, llvm::Value*> in_block_;
   llvm::DenseMap<Key, llvm::AllocaInst*> variables_;
+  llvm::DenseMap<const llvm::Instruction*, llvm::AllocaInst*> tiles_;
 };
 
 }  // namespace plait::compiler::cpu

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compiler/cpu/analysis/walks.hpp"
 #include "compiler/cpu/item_function.hpp"
 #include "compiler/cpu/target.hpp"
 
@@ -9,6 +10,7 @@ struct VectorSettings {
   VectorUnit unit;
   AxisOrder axes;
   bool small = false;  // As in LaunchFacts.
+  Walks walks;         // Of the region at hand.
 };
 
 enum class Coverage {

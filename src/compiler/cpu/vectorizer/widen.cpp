@@ -43,6 +43,9 @@ void widen_row(LaneValues& values, Instruction& instruction, unsigned row, Value
                             ? "lane by lane, because it is a call with effects"
                             : "lane by lane, because it is atomic or volatile");
     wide = serialize(values, instruction, row, on);
+  } else if (const Walk* walk = as_walk(values, instruction)) {
+    remark(instruction, "a transposition, because each work-item walks along a row of its own");
+    wide = widen_walk(values, instruction, *walk, row, on);
   } else if (auto* store = dyn_cast<StoreInst>(&instruction)) {
     widen_store(values, *store, row, on, may_be_idle);
   } else if (auto* load = dyn_cast<LoadInst>(&instruction)) {
@@ -60,7 +63,7 @@ void widen_row(LaneValues& values, Instruction& instruction, unsigned row, Value
       wide = serialize(values, instruction, row, on);
     }
   }
-  if (!instruction.use_empty()) values.set_wide(&instruction, row, wide);
+  if (wide != nullptr) values.set_wide(&instruction, row, wide);
 }
 
 }  // namespace

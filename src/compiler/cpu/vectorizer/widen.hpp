@@ -22,6 +22,11 @@ llvm::Value* widen_load(LaneValues& values, llvm::LoadInst& load, unsigned row, 
 void widen_store(LaneValues& values, llvm::StoreInst& store, unsigned row, llvm::Value* on,
                  bool may_be_idle);
 
+// Null unless the access can go through a tile at this width.
+const Walk* as_walk(const LaneValues& values, const llvm::Instruction& access);
+llvm::Value* widen_walk(LaneValues& values, llvm::Instruction& access, const Walk& walk,
+                        unsigned row, llvm::Value* on);
+
 llvm::Value* widen_atomic(LaneValues& values, llvm::AtomicRMWInst& atomic, unsigned row,
                           llvm::Value* on);
 

@@ -12,14 +12,26 @@ using namespace llvm;
 
 // Processors have no vector integer division, but a double holds the quotient of 32-bit numbers
 // closely enough that truncating it is exact.
+// `divisor` may be a scalar, for all lanes.
 Value* divide_as_doubles(IRBuilderBase& builder, unsigned opcode, Value* dividend, Value* divisor) {
   const bool is_signed = opcode == Instruction::SDiv || opcode == Instruction::SRem;
   Type* integers = dividend->getType();
   Type* reals = integers->getWithNewType(
       integers->getScalarSizeInBits() <= 16 ? builder.getFloatTy() : builder.getDoubleTy());
   const auto to_real = is_signed ? Instruction::SIToFP : Instruction::UIToFP;
-  Value* ratio = builder.CreateFDiv(builder.CreateCast(to_real, dividend, reals),
-                                    builder.CreateCast(to_real, divisor, reals));
+  Value* ratio = builder.CreateCast(to_real, dividend, reals);
+  if (divisor->getType() == integers) {
+    ratio = builder.CreateFDiv(ratio, builder.CreateCast(to_real, divisor, reals));
+  } else {
+    // A reciprocal that is a few units too large lifts whole quotients over their rounding errors,
+    // and no other to the next integer.
+    Type* real = reals->getScalarType();
+    Value* reciprocal =
+        builder.CreateFDiv(ConstantFP::get(real, real->isFloatTy() ? 1 + 0x1p-21 : 1 + 0x1p-50),
+                           builder.CreateCast(to_real, divisor, real));
+    ratio = builder.CreateFMul(ratio, broadcast(builder, reciprocal, element_count(integers)));
+    divisor = broadcast(builder, divisor, element_count(integers));
+  }
   Value* quotient =
       builder.CreateCast(is_signed ? Instruction::FPToSI : Instruction::FPToUI, ratio, integers);
   if (opcode == Instruction::SDiv || opcode == Instruction::UDiv) return quotient;
@@ -68,7 +80,11 @@ class Arithmetic {
     const unsigned opcode = instruction_.getOpcode();
     Value* dividend = wide(0);
     Value* divisor = wide(1);
-    if (bits <= 32) return divide_as_doubles(builder_, opcode, dividend, divisor);
+    Value* common =
+        !instruction_.getType()->isVectorTy() && is_lane_uniform(instruction_.getOperand(1))
+            ? values_.first(instruction_.getOperand(1), row_)
+            : nullptr;
+    if (bits <= 32) return divide_as_doubles(builder_, opcode, dividend, common ? common : divisor);
 
     // Long operands, such as a global id, nearly always fit in an `int`.
     dividend = select_lanes(builder_, on_, dividend, ConstantInt::get(result_type(), 0));
@@ -84,7 +100,8 @@ class Arithmetic {
           return builder_.CreateZExt(
               divide_as_doubles(builder_, is_rest ? Instruction::SRem : Instruction::SDiv,
                                 builder_.CreateTrunc(dividend, narrow),
-                                builder_.CreateTrunc(divisor, narrow)),
+                                common ? builder_.CreateTrunc(common, builder_.getInt32Ty())
+                                       : builder_.CreateTrunc(divisor, narrow)),
               result_type());
         },
         [&] { return serialize(values_, instruction_, row_, on_); });

@@ -200,7 +200,8 @@ class Access {
 
   Value* scattered() {
     // Even a slow gather instruction beats moving the addresses of the lanes that are off.
-    if (has_instruction_for_each() && (values_.unit.has_fast_gather || !is_all_on(on_))) {
+    if (has_instruction_for_each() &&
+        (values_.unit.has_fast_gather || (!is_all_on(on_) && stored_ == nullptr))) {
       return gather_or_scatter();
     }
     if (values_.favors_size || may_be_idle_) return scattered_compactly();
