@@ -31,11 +31,35 @@ TEST(CodeShape, AnUnsignedIndexKeepsItsStride) {
               Not(HasSubstr("gather")));
 }
 
-TEST(CodeShape, ALaneReadsFourElementsOfItsRowAtOnce) {
+TEST(CodeShape, ALaneReadsFourElementsOfAShortRowAtOnce) {
   EXPECT_THAT(vector_ir(R"(int i = get_global_id(0); float sum = 0;
-                           for (int k = 0; k < n; ++k) sum += in[i * n + k];
+                           for (int k = 0; k < min(n, 15); ++k) sum += in[i * n + k];
                            out[i] = sum;)"),
               HasSubstr("= load <4 x float>"));
+}
+
+TEST(CodeShape, LongRowsAreTransposedOrElseVectorizedAlong) {
+  const LaunchFacts facts{.small = true, .disjoint_buffers = true};
+  const std::string loop = "int i = get_global_id(0) * n; for (int k = 1; k < n; ++k) out[i + k] =";
+  const std::string dependent = vector_ir(loop + "out[i + k - 1] * in[i + k];", facts);
+  EXPECT_THAT(dependent, HasSubstr("@plait.drain"));
+  EXPECT_THAT(dependent, Not(HasSubstr("scatter")));
+  const std::string independent = vector_ir(loop + "2 * in[i + k];", facts);
+  EXPECT_THAT(independent, HasSubstr("= load <16 x float>"));
+  EXPECT_THAT(independent, Not(HasSubstr("@plait.drain")));
+}
+
+TEST(CodeShape, WholeRecordsAreStoredTogether) {
+  EXPECT_THAT(
+      vector_ir("int i = get_global_id(0); for (int k = 0; k < 6; ++k) out[6 * i + k] = i + k;"),
+      HasSubstr("store <96 x float>"));
+}
+
+TEST(CodeShape, OnlyAtomicsThatNothingReadsGoThroughATable) {
+  const LaunchFacts facts{.small = true, .disjoint_buffers = true};
+  const std::string count = "atomic_inc((global int*)out + (int)in[get_global_id(0)]);";
+  EXPECT_THAT(vector_ir(count, facts), HasSubstr("@llvm.memset"));
+  EXPECT_THAT(vector_ir(count + "in[0] = out[0];", facts), Not(HasSubstr("@llvm.memset")));
 }
 
 TEST(CodeShape, ABriefLaunchIsNotWorthLongUnrolling) {

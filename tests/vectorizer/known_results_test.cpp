@@ -75,6 +75,77 @@ TEST_P(KnownResults, AtomicsThatAThreadMayCombine) {
   EXPECT_THAT(own, testing::Each(1));
 }
 
+// Against the same loops on the host. Rows are ragged or equal, and end within a tile.
+TEST_P(KnownResults, LongRowsThatEachLaneReadsAndWrites) {
+  constexpr int rows = 37;
+  constexpr int pitch = 70;
+  KernelRunner runner(device(), R"(
+    kernel void k(global const int* in, global int* out, global long* back, int n, int ragged) {
+      const int row = get_global_id(0) * 70, end = n - get_global_id(0) * ragged;
+      for (int k = 1; k < end; ++k) out[row + k] = out[row + k - 1] ^ (out[row + k + 1] + in[row + k]);
+      long sum = 0;
+      for (int k = end - 1; k >= 0; --k) back[row + k] += sum = sum * 3 % 1001 + in[row + k];
+    })");
+  runner.facts = facts_of(make_line(rows, 1));
+  for (const auto [n, ragged] : {std::pair(69, 0), {69, 2}, {32, 0}, {3, 0}}) {
+    const Ints in = counting(rows * pitch);
+    Ints out = in, expected = in;
+    std::vector<int64_t> back(in.size(), 5), expected_back = back;
+    for (int row = 0, end = n; row < rows * pitch; row += pitch, end -= ragged) {
+      for (int k = row + 1; k < row + end; ++k)
+        expected[k] = expected[k - 1] ^ (expected[k + 1] + k);
+      for (int64_t k = row + end - 1, sum = 0; k >= row; --k)
+        expected_back[k] += sum = sum * 3 % 1001 + k;
+    }
+    runner.run("k", make_line(rows, 1), {in, out, back, n, ragged});
+    EXPECT_EQ(out, expected);
+    EXPECT_EQ(back, expected_back);
+  }
+}
+
+TEST_P(KnownResults, MembersOfARecordThatDependOnEachOther) {
+  constexpr int records = 37;
+  KernelRunner runner(device(), R"(
+    kernel void k(global int* all, int n) {
+      global int* it = all + get_global_id(0) * 6;
+      it[0] += it[1]; it[1] = it[n] * 2; it[2] = it[3]; it[4] += it[2]; it[3] = it[n + 4]; it[5]++;
+    })");
+  Ints all = counting(records * 6), expected = all;
+  for (int* it = expected.data(); it != expected.data() + all.size(); it += 6) {
+    it[0] += it[1], it[1] = it[0] * 2, it[2] = it[3], it[4] += it[2], it[3] = it[4], it[5]++;
+  }
+  runner.run("k", make_line(records, 1), {all, 0});
+  EXPECT_EQ(all, expected);
+}
+
+TEST_P(KnownResults, DivisionByOneValueForAllLanes) {
+  for (const int n : {3, 49, -7, 65'537, INT32_MAX}) {
+    const auto near_multiple = [=](int id) {
+      return INT32_MAX / n * n - id / 2 * (id % 2 != 0 ? 1 : std::abs(n) % 100);
+    };
+    expect(
+        "int x = INT_MAX / n * n - id / 2 * (id % 2 ? 1 : (int)abs(n) % 100);"
+        "out[id] = x / n ^ -x % n ^ (2u * x) / (uint)n;",
+        make_line(70, 35), n, [=](int id) {
+          const int x = near_multiple(id);
+          return x / n ^ -x % n ^ static_cast<int>(2U * x / n);
+        });
+  }
+}
+
+TEST_P(KnownResults, ManyBarriersThatOnlySomeLaunchesReach) {
+  const std::string steps = R"(
+    local int ring[16]; int x = id;
+    #define STEP(i) if (n >> i & 1) { ring[lid] = x; barrier(CLK_LOCAL_MEM_FENCE); \
+                                      x = ring[(lid + 1) % 16]; barrier(CLK_LOCAL_MEM_FENCE); }
+    STEP(0) STEP(1) STEP(2) STEP(3) STEP(4) STEP(5) STEP(6) STEP(7) STEP(8)
+    out[id] = x;)";
+  for (const char* start : {"", "if (in[id] < 0) return;"}) {
+    expect(start + steps, make_line(32, 16), 0b1'0100'0011,
+           [](int id) { return id / 16 * 16 + (id + 4) % 16; });
+  }
+}
+
 TEST_P(KnownResults, RowsThatEachLaneWalksInBothDirections) {
   for (const int n : {0, 3, 4, 15}) {
     expect(R"(int sum = 0;

@@ -34,8 +34,11 @@ class Arena {
  public:
   // Throws OutOfResources.
   std::byte* reserve(uint64_t size) {
-    if (size > pages_.size()) grow(size);
-    return pages_.data();
+    // A masked load that reaches into a missing page takes hundreds of cycles, as `a[id - 1]`
+    // would.
+    constexpr uint64_t margin = 256;
+    if (size + margin > pages_.size()) grow(size + margin);
+    return pages_.data() + margin;
   }
   void release_if_large();
 

@@ -5,7 +5,7 @@
 #include <llvm/TargetParser/Host.h>
 
 #include "base/log.hpp"
-#include "compiler/cpu/adjacent_loads.hpp"
+#include "compiler/cpu/adjacent_accesses.hpp"
 #include "compiler/cpu/deferred_atomics.hpp"
 #include "compiler/cpu/legalize.hpp"
 #include "compiler/cpu/tile_loop.hpp"
@@ -53,7 +53,7 @@ void widen_scattered_loads(PassRunner& steps, llvm::Function& item,
     steps.run_llvm("unroll", "function(adce,unroll-on-request,simplifycfg)");
     steps.run_llvm("canonicalize", canonical_form);
   }
-  steps.run("adjacent-loads", [&] { join_adjacent_loads(item, settings); });
+  steps.run("adjacent-accesses", [&] { join_adjacent_accesses(item, settings); });
 }
 
 RegionCode vectorize_region(const Region& region, PlanningFacts facts, std::string_view name) {

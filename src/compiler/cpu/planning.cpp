@@ -43,12 +43,12 @@ double vector_cost(const Instruction& instruction, const Divergence& shapes,
   if (settings.walks.by_access.contains(&instruction)) {
     // Rows of different lengths tend to be short, and leave most of each tile empty.
     const bool is_ragged = shapes.loop_diverges(shapes.flow().loop_of(instruction.getParent()));
-    return is_ragged ? 1.25 * lanes : 6 * registers;
+    return is_ragged ? 1.5 * lanes : 6 * registers;
   }
   if (const Value* pointer = getLoadStorePointerOperand(&instruction)) {
     const AccessPlan plan = plan_access(instruction, shapes.shape(pointer), settings.small);
     if (plan.pattern == AccessPattern::Scattered)
-      return (isa<StoreInst>(instruction) ? 2 : 1.25) * lanes;
+      return (isa<StoreInst>(instruction) ? 2.5 : 1.25) * lanes;
     const double spread = std::abs(plan.stride) / static_cast<double>(value_bytes(instruction));
     return registers * (spread > 1 ? 2 * spread : 1) + (plan.needs_check ? 3 : 0);
   }
@@ -68,7 +68,7 @@ double vector_cost(const Divergence& shapes, const VectorSettings& settings) {
 // In the same unit, for one work-item. Processors run integer instructions at twice the rate.
 double scalar_cost(const Divergence& shapes, bool small) {
   return weighted_sum(shapes.flow(), [&](const Instruction& instruction) {
-    if (isa<PHINode, GetElementPtrInst, ZExtInst, TruncInst>(instruction)) return 0.0;
+    if (isa<PHINode, GetElementPtrInst, ZExtInst, TruncInst, FreezeInst>(instruction)) return 0.0;
     // The exit of a loop whose length differs from one work-item to the next is mispredicted.
     if (instruction.isTerminator() && shapes.branch_diverges(instruction.getParent())) return 1.5;
     // Where neighbours share cache lines, a loop that runs by itself uses little of each.
@@ -79,6 +79,18 @@ double scalar_cost(const Divergence& shapes, bool small) {
     }
     return runs_per_item(instruction) || instruction.getType()->isFPOrFPVectorTy() ? 1 : 0.5;
   });
+}
+
+// How many instructions compute on whole registers in the source already. Zero unless most do.
+size_t count_full_vector_arithmetic(const ControlFlow& flow, const VectorUnit& unit) {
+  size_t count = 0;
+  const double majority = weighted_sum(flow, [&](const Instruction& instruction) {
+    if (!isa<BinaryOperator, IntrinsicInst>(instruction)) return 0;
+    const bool is_full = value_bytes(instruction) >= unit.register_bytes;
+    count += is_full ? 1 : 0;
+    return is_full ? 2 : -1;
+  });
+  return majority > 0 ? count : 0;
 }
 
 // The longest chain of vector instructions that depend on each other, loops aside.
@@ -252,6 +264,7 @@ bool crosses_rows(const ControlFlow& item, const PlanningFacts& facts) {
 }
 
 bool should_split_vectors(const ControlFlow& item, const PlanningFacts& facts) {
+  if (count_full_vector_arithmetic(item, facts.settings.unit) != 0) return false;
   const Divergence shapes = analyze(item, facts.settings.axes, {facts.settings.unit.float_lanes()});
   return weighted_sum(item, [&](const Instruction& instruction) -> double {
            if (shapes.shape(&instruction).is_lane_uniform()) return 0;
@@ -279,6 +292,10 @@ RegionWidths choose_widths(const ControlFlow& region, const PlanningFacts& facts
   }
   if (!has_sub_groups && facts.target.lanes == 0) {
     if (facts.has_few_items) return stay_scalar(region, "there are too few work-items for lanes");
+    constexpr size_t enough_to_fill_registers = 400;
+    if (count_full_vector_arithmetic(region, facts.settings.unit) > enough_to_fill_registers) {
+      return stay_scalar(region, "its own vectors fill the registers");
+    }
     if (facts.settings.walks.suit_loop_vectorizer) {
       return stay_scalar(region, "vectors run along each work-item's own loops instead");
     }

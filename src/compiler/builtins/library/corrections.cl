@@ -8,11 +8,8 @@
   }
 KEEPS_ZERO(asin)
 KEEPS_ZERO(asinpi)
-KEEPS_ZERO(atan)
 KEEPS_ZERO(atanpi)
-KEEPS_ZERO(erf)
 KEEPS_ZERO(expm1)
-KEEPS_ZERO(tan)
 
 #define OF_PI(T)                                     \
   PURE BUILTIN T __libclc_sinpi(T);                  \

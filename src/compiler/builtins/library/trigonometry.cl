@@ -73,6 +73,7 @@ UNARY(float, tan) {
 
 PURE BUILTIN double __libclc_sin(double);
 PURE BUILTIN double __libclc_cos(double);
+PURE BUILTIN double __libclc_tan(double);
 
 // sin(a + quarters * pi/2)
 HELPER double sine_of_small(double a, uint quarters) {
@@ -101,6 +102,27 @@ UNARY(double, sin) {
 UNARY(double, cos) {
   if (__builtin_expect(fabs(x) > SMALL_DOUBLE_ANGLE, false)) return __libclc_cos(x);
   return sine_of_small(fabs(x), 1);
+}
+
+UNARY(double, tan) {
+  if (__builtin_expect(fabs(x) > SMALL_DOUBLE_ANGLE, false)) return __libclc_tan(x);
+  return flip_sign(sine_of_small(fabs(x), 0) / sine_of_small(fabs(x), 1), as_ulong(x));
+}
+
+// Turning back by pi/4 or pi/2 leaves an angle within pi/8.
+UNARY(double, atan) {
+  const double a = fabs(x);
+  const bool is_low = a <= M_SQRT2 - 1, is_high = a > M_SQRT2 + 1;
+  const double r = pick(is_low, a, pick(is_high, -1.0, a - 1)) /
+                   pick(is_low, 1.0, pick(is_high, a, a + 1)),
+               z = r * r;
+  const double series =
+      POLYNOMIAL(z, -0.3333333333333333, 0.19999999999995516, -0.14285714284665682,
+                 0.11111111015187018, -0.0909090457530649, 0.07692183125376892,
+                 -0.06664510525508936, 0.05858140904866328, -0.050854078345894844,
+                 0.03923044778479309, -0.019175404711104935);
+  const double turn = pick(is_low, 0.0, pick(is_high, M_PI_2, M_PI_4));
+  return copysign(turn + fma(r * z, series, r), x);
 }
 
 // Each returns the sine and stores the cosine.

@@ -4,9 +4,8 @@
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
 
+#include "compiler/cpu/analysis/overlap.hpp"
 #include "compiler/cpu/vectorizer/addresses.hpp"
-#include "compiler/ir/intrinsics.hpp"
-#include "compiler/ir/loop_analyses.hpp"
 #include "compiler/passes/kernel_ir.hpp"
 
 namespace plait::compiler::cpu {
@@ -17,34 +16,17 @@ using namespace llvm;
 // Each walk keeps a tile on the stack, and all pairs of accesses are compared.
 constexpr size_t most_walks = 12;
 constexpr size_t most_accesses = 32;
+constexpr unsigned shortest_walk = 16;  // In turns.
 
-bool excludes(const Instruction& access, const Instruction& other) {
-  const MDNode* outside = access.getMetadata(LLVMContext::MD_noalias);
-  const MDNode* inside = other.getMetadata(LLVMContext::MD_alias_scope);
-  return outside != nullptr && inside != nullptr &&
-         all_of(inside->operands(),
-                [&](const MDOperand& scope) { return is_contained(outside->operands(), scope); });
-}
-
-bool are_apart(const Instruction& a, const Instruction& b) {
-  const auto is_in = [&](unsigned space) {
-    return (getLoadStoreAddressSpace(&a) == space ? 1 : 0) +
-           (getLoadStoreAddressSpace(&b) == space ? 1 : 0);
-  };
-  const bool one_is_private = is_in(0) == 1 && is_in(address_space::generic) == 0;
-  return one_is_private || a.hasMetadata(LLVMContext::MD_invariant_load) ||
-         b.hasMetadata(LLVMContext::MD_invariant_load) || excludes(a, b) || excludes(b, a);
-}
-
-int64_t bytes_of(const Instruction& access) {
-  return access.getDataLayout().getTypeStoreSize(getLoadStoreType(&access));
+bool is_transposable(const Instruction& access) {
+  return is_contained({32U, 64U}, getLoadStoreType(&access)->getScalarSizeInBits());
 }
 
 class InnerLoop {
  public:
   InnerLoop(Loop& loop, LoopAnalyses& analyses, bool small)
       : loop_(loop),
-        small_(small),
+        offsets_(analyses.evolution, small),
         dominators_(analyses.dominators),
         evolution_(analyses.evolution) {}
 
@@ -73,7 +55,7 @@ class InnerLoop {
       auto* load = dyn_cast<LoadInst>(access);
       StoreInst* source = load != nullptr ? find_source(*load) : nullptr;
       if (source == nullptr) continue;
-      const SCEV* start = evolution_.SplitIntoInitAndPostInc(&loop_, address(*load)).first;
+      const SCEV* start = evolution_.SplitIntoInitAndPostInc(&loop_, offsets_.address(*load)).first;
       if (isa<SCEVCouldNotCompute>(start) || !expander.isSafeToExpandAt(start, before)) continue;
       Value* pointer = expander.expandCodeFor(start, start->getType(), before);
       PHINode* carried = PHINode::Create(load->getType(), 2, "carried", loop_.getHeader()->begin());
@@ -86,8 +68,22 @@ class InnerLoop {
     }
   }
 
+  // 1 or -1 if the access moves on by one element in each turn, else 0.
+  int direction(Instruction& access) const {
+    Type* type = getLoadStoreType(&access);
+    const auto* walk = dyn_cast<SCEVAddRecExpr>(offsets_.offset(access));
+    if (walk == nullptr || walk->getLoop() != &loop_ ||
+        !(type->isIntegerTy() || type->isFloatingPointTy()) ||
+        !evolution_.isLoopInvariant(offsets_.base(access), &loop_)) {
+      return 0;
+    }
+    const auto* step = dyn_cast<SCEVConstant>(walk->getStepRecurrence(evolution_));
+    if (step == nullptr || step->getAPInt().abs() != bytes_of(access)) return 0;
+    return step->getAPInt().isNegative() ? -1 : 1;
+  }
+
   bool is_walk(Instruction& access) const {
-    return steps_by_one(access) && runs_each_turn(access) &&
+    return direction(access) != 0 && runs_each_turn(access) &&
            all_of(accesses_, [&](Instruction* other) { return may_pass(access, *other); });
   }
 
@@ -118,29 +114,17 @@ class InnerLoop {
   }
 
  private:
-  const SCEV* address(Instruction& access) const {
-    return evolution_.getSCEV(getLoadStorePointerOperand(&access));
-  }
-
-  // In a small buffer the low 32 bits say all, and in them it is no matter where an `int` may wrap.
-  const SCEV* offset(Instruction& access) const {
-    return evolution_.getTruncateOrNoop(evolution_.removePointerBase(address(access)),
-                                        IntegerType::get(access.getContext(), small_ ? 32 : 64));
-  }
-
   bool runs_each_turn(const Instruction& access) const {
     return dominators_.dominates(access.getParent(), loop_.getLoopLatch());
   }
 
-  // By how many bytes the load is ahead of the store, if always by the same.
+  // By how many bytes along its way the load is ahead of the store.
   std::optional<int64_t> lead(Instruction& load, Instruction& store) const {
-    if (getLoadStoreType(&load) != getLoadStoreType(&store) ||
-        evolution_.getPointerBase(address(load)) != evolution_.getPointerBase(address(store))) {
+    const std::optional<int64_t> bytes = offsets_.lead(load, store);
+    const int way = direction(load);
+    if (!bytes || way == 0 || getLoadStoreType(&load) != getLoadStoreType(&store))
       return std::nullopt;
-    }
-    const auto* difference =
-        dyn_cast<SCEVConstant>(evolution_.getMinusSCEV(offset(load), offset(store)));
-    return difference != nullptr ? difference->getAPInt().trySExtValue() : std::nullopt;
+    return *bytes * way;
   }
 
   // The store that wrote, in the turn before, what the load reads.
@@ -152,18 +136,7 @@ class InnerLoop {
         return nullptr;
       source = cast<StoreInst>(other);
     }
-    return steps_by_one(load) && runs_each_turn(load) ? source : nullptr;
-  }
-
-  bool steps_by_one(Instruction& access) const {
-    Type* type = getLoadStoreType(&access);
-    const auto* walk = dyn_cast<SCEVAddRecExpr>(offset(access));
-    if (walk == nullptr || walk->getLoop() != &loop_ ||
-        !evolution_.isLoopInvariant(evolution_.getPointerBase(address(access)), &loop_))
-      return false;
-    const auto* step = dyn_cast<SCEVConstant>(walk->getStepRecurrence(evolution_));
-    return (type->isIntegerTy() || type->isFloatingPointTy()) && step != nullptr &&
-           step->getAPInt() * 8 == type->getScalarSizeInBits();
+    return runs_each_turn(load) ? source : nullptr;
   }
 
   // Whether the two may change places, as loads move up and stores move down.
@@ -180,13 +153,20 @@ class InnerLoop {
   }
 
   Loop& loop_;
-  bool small_;
+  Offsets offsets_;
   const DominatorTree& dominators_;
   ScalarEvolution& evolution_;
   SmallVector<Instruction*> accesses_;
 };
 
 }  // namespace
+
+bool may_be_walk(Instruction& access, LoopAnalyses& analyses, bool small) {
+  Loop* loop = analyses.loops.getLoopFor(access.getParent());
+  if (loop == nullptr || !loop->isInnermost() || !is_transposable(access)) return false;
+  InnerLoop inner(*loop, analyses, small);
+  return inner.direction(access) != 0 && inner.examine();
+}
 
 Walks find_walks(const Divergence& shapes, bool small) {
   if (shapes.flow().loops().empty()) return {};
@@ -205,8 +185,7 @@ Walks find_walks(const Divergence& shapes, bool small) {
     if (!scatters) continue;
     std::optional<Walk> counts;
     for (Instruction* access : inner.accesses()) {
-      const unsigned bits = getLoadStoreType(access)->getScalarSizeInBits();
-      if ((bits != 32 && bits != 64) || found.by_access.size() == most_walks ||
+      if (!is_transposable(*access) || found.by_access.size() == most_walks ||
           !is_scattered(access) || !inner.is_walk(*access)) {
         continue;
       }
@@ -214,7 +193,8 @@ Walks find_walks(const Divergence& shapes, bool small) {
       const auto copy = [&](Value* value) {
         return new FreezeInst(value, "", access->getIterator());
       };
-      found.by_access[access] = {copy(counts->turn), copy(counts->turns)};
+      found.by_access[access] = {copy(counts->turn), copy(counts->turns),
+                                 inner.direction(*access) < 0};
     }
   }
   return found;

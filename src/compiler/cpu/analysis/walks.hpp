@@ -5,6 +5,7 @@
 #include <map>
 
 #include "compiler/cpu/analysis/divergence.hpp"
+#include "compiler/ir/loop_analyses.hpp"
 
 namespace plait::compiler::cpu {
 
@@ -12,6 +13,7 @@ namespace plait::compiler::cpu {
 struct Walk {
   llvm::Value* turn;   // i64, from zero. Both are in the block of the access.
   llvm::Value* turns;  // i64
+  bool is_backward = false;
 };
 
 struct Walks {
@@ -20,8 +22,8 @@ struct Walks {
   bool suit_loop_vectorizer = false;
 };
 
-// The fewest turns that repay a transposition.
-constexpr unsigned shortest_walk = 16;
+// Whether a scattered access will be a walk, unless others are in its way.
+bool may_be_walk(llvm::Instruction& access, LoopAnalyses& analyses, bool small);
 
 // Adds the counts of turns to the function, whose shapes are then out of date.
 Walks find_walks(const Divergence& shapes, bool small);

@@ -31,7 +31,8 @@ void transpose(IRBuilderBase& builder, Square& square) {
 }
 
 // Defines `void (ptr tile, i64 pitch, ptr rows, ptr counts)`, which moves a square between a tile
-// and the first `counts[i]` elements at each address `rows[i]`.
+// and the first `counts[i]` elements at each address `rows[i]`. If the pitch is negative, those are
+// the last ones.
 void define_mover(Function& mover, FixedVectorType* type, bool loads, const VectorUnit& unit) {
   mover.addFnAttr(Attribute::NoInline);
   mover.addFnAttr("prefer-vector-width", "512");
@@ -47,13 +48,17 @@ void define_mover(Function& mover, FixedVectorType* type, bool loads, const Vect
     return builder.CreatePtrAdd(mover.getArg(0),
                                 builder.CreateMul(mover.getArg(1), builder.getInt64(index)));
   };
+  Value* ranks = builder.CreateSelect(builder.CreateIsNeg(mover.getArg(1)),
+                                      builder.CreateXor(lane_steps(word, side, 1), side - 1),
+                                      lane_steps(word, side, 1));
+  // Too many rows are walked at once for the processor to foresee them.
+  Value* ahead = builder.CreateSelect(builder.CreateIsNeg(mover.getArg(1)), builder.getInt64(-128),
+                                      builder.getInt64(128));
   const auto move_row = [&](unsigned index, Value* stored) {
-    // Too many rows are walked at once for the processor to foresee them.
-    constexpr uint64_t bytes_ahead = 128;
     Value* row = entry(builder.getPtrTy(), 2, index);
     builder.CreateIntrinsic(builder.getVoidTy(), Intrinsic::prefetch,
-                            {builder.CreatePtrAdd(row, builder.getInt64(bytes_ahead)),
-                             builder.getInt32(0), builder.getInt32(2), builder.getInt32(1)});
+                            {builder.CreatePtrAdd(row, ahead), builder.getInt32(0),
+                             builder.getInt32(2), builder.getInt32(1)});
     Value* count = entry(word, 3, index);
     const auto move = [&](Value* mask) -> Value* {
       if (loads) return builder.CreateMaskedLoad(type, row, Align(1), mask);
@@ -61,8 +66,7 @@ void define_mover(Function& mover, FixedVectorType* type, bool loads, const Vect
       return nullptr;
     };
     const auto move_some = [&] {
-      return move(
-          builder.CreateICmpSLT(lane_steps(word, side, 1), broadcast(builder, count, side)));
+      return move(builder.CreateICmpSLT(ranks, broadcast(builder, count, side)));
     };
     if (loads || unit.has_mask_registers) return move_some();
     return choose(
@@ -159,8 +163,13 @@ class Walker {
   // Each lane's run of `counts` elements begins `back` elements before the present one.
   void move(Value* back, Value* counts) {
     Value* rows = Addresses(values_, getLoadStorePointerOperand(&access_), row_, on_).all();
-    rows =
-        builder_.CreatePtrAdd(rows, builder_.CreateMul(back, builder_.getInt64(-uint64_t{bytes_})));
+    // Backward, the square begins at the last turn's element, and so in the tile's last place.
+    const int64_t step = walk_.is_backward ? -int64_t{bytes_} : int64_t{bytes_};
+    const uint64_t start = walk_.is_backward ? side_ - 1 : 0;
+    rows = builder_.CreatePtrAdd(
+        rows, builder_.CreateMul(builder_.CreateSub(builder_.getInt64(start), back),
+                                 builder_.getInt64(step)));
+    Value* tile = builder_.CreateConstGEP1_64(wide_, tile_, start);
     rows = as_table(repeat_last_on(builder_, rows, on_));
     counts = builder_.CreateTrunc(counts, counts->getType()->getWithNewBitWidth(32));
     counts =
@@ -169,9 +178,9 @@ class Walker {
       const auto from_lane = [&](Value* table, uint64_t bytes) {
         return builder_.CreatePtrAdd(table, builder_.getInt64(lane * bytes));
       };
-      builder_.CreateCall(&mover(), {from_lane(tile_, bytes_),
-                                     builder_.getInt64(uint64_t{values_.lanes()} * bytes_),
-                                     from_lane(rows, 8), from_lane(counts, 4)});
+      builder_.CreateCall(&mover(),
+                          {from_lane(tile, bytes_), builder_.getInt64(values_.lanes() * step),
+                           from_lane(rows, 8), from_lane(counts, 4)});
     }
   }
 

@@ -1,4 +1,5 @@
-// Where each lane reads by itself, one load of 16 bytes costs no more than one of four.
+// Where each lane goes to memory by itself, 16 bytes cost no more than four. And an array of
+// records is contiguous once all members are accessed together.
 #pragma once
 
 #include "compiler/cpu/vectorizer/vectorize.hpp"
@@ -11,7 +12,7 @@ namespace plait::compiler::cpu {
 // loads can be joined. Returns whether there is one.
 bool request_unrolling_of_row_walks(llvm::Function& region, const VectorSettings& settings);
 
-// Makes one vector load of scattered loads that lie side by side. The canonical form stays.
-void join_adjacent_loads(llvm::Function& region, const VectorSettings& settings);
+// Makes one vector access of those that lie side by side. The canonical form stays.
+void join_adjacent_accesses(llvm::Function& region, const VectorSettings& settings);
 
 }  // namespace plait::compiler::cpu
