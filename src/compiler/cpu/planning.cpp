@@ -81,16 +81,12 @@ double scalar_cost(const Divergence& shapes, bool small) {
   });
 }
 
-// How many instructions compute on whole registers in the source already. Zero unless most do.
-size_t count_full_vector_arithmetic(const ControlFlow& flow, const VectorUnit& unit) {
-  size_t count = 0;
-  const double majority = weighted_sum(flow, [&](const Instruction& instruction) {
-    if (!isa<BinaryOperator, IntrinsicInst>(instruction)) return 0;
-    const bool is_full = value_bytes(instruction) >= unit.register_bytes;
-    count += is_full ? 1 : 0;
-    return is_full ? 2 : -1;
-  });
-  return majority > 0 ? count : 0;
+// Whether much of the source's arithmetic is on whole registers already.
+bool fills_registers(const ControlFlow& flow, const VectorUnit& unit) {
+  return weighted_sum(flow, [&](const Instruction& instruction) {
+           if (!isa<BinaryOperator, IntrinsicInst>(instruction)) return 0;
+           return value_bytes(instruction) >= unit.register_bytes ? 2 : -1;
+         }) > 0;
 }
 
 // The longest chain of vector instructions that depend on each other, loops aside.
@@ -264,7 +260,7 @@ bool crosses_rows(const ControlFlow& item, const PlanningFacts& facts) {
 }
 
 bool should_split_vectors(const ControlFlow& item, const PlanningFacts& facts) {
-  if (count_full_vector_arithmetic(item, facts.settings.unit) != 0) return false;
+  if (fills_registers(item, facts.settings.unit)) return false;
   const Divergence shapes = analyze(item, facts.settings.axes, {facts.settings.unit.float_lanes()});
   return weighted_sum(item, [&](const Instruction& instruction) -> double {
            if (shapes.shape(&instruction).is_lane_uniform()) return 0;
@@ -292,10 +288,6 @@ RegionWidths choose_widths(const ControlFlow& region, const PlanningFacts& facts
   }
   if (!has_sub_groups && facts.target.lanes == 0) {
     if (facts.has_few_items) return stay_scalar(region, "there are too few work-items for lanes");
-    constexpr size_t enough_to_fill_registers = 400;
-    if (count_full_vector_arithmetic(region, facts.settings.unit) > enough_to_fill_registers) {
-      return stay_scalar(region, "its own vectors fill the registers");
-    }
     if (facts.settings.walks.suit_loop_vectorizer) {
       return stay_scalar(region, "vectors run along each work-item's own loops instead");
     }
