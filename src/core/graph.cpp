@@ -97,7 +97,7 @@ std::optional<Command> Graph::hand_over_last() {
   Job& step = steps_.back();
   if (!step.code) return std::exchange(step.command, std::nullopt);
   step.code->prepare(step.launch);
-  const Dispatch dispatch = step.dispatch(step.code->choose(step.launch).code);
+  const Dispatch dispatch = step.dispatch(step.code->choose(step.launch, false));
   step.kept = std::exchange(step.code, nullptr);
   return dispatch;
 }
@@ -121,21 +121,23 @@ std::shared_ptr<Event> Graph::run(const Order& order) {
   if (steps_.empty()) return queue_->skip(order);
   if (runs_ < runs_before_preparing || !can_prepare_) {
     if (++runs_ == runs_before_preparing) can_prepare_ = !moves_between_steps(steps_);
-    const QueueOptions& options = queue_->options();
-    const bool is_timed = options.profiles && order.wants_event;
-    return is_timed || options.out_of_order ? run_as_batch(order) : run_steps(order);
+    return run_unprepared(order);
   }
-  if (prepared_ && Clock::now() >= next_choice_ && choose_code()) prepared_.reset();
-  if (!prepared_) {
-    choose_code();
-    prepared_ = prepare();
-  }
+  if ((!prepared_ || Clock::now() >= next_choice_) && choose_code()) prepared_.reset();
+  if (is_contested_) return run_unprepared(order);
+  if (!prepared_) prepared_ = prepare();
   Queue::Jobs jobs = queue_->new_job();
   jobs.front().recording = prepared_->recording.get();
   jobs.front().uses = prepared_->uses;
   jobs.front().launch.reaches_unbound_memory = prepared_->reaches_unbound_memory;
   jobs.front().kept = prepared_;
   return queue_->enqueue(std::move(jobs), order);
+}
+
+std::shared_ptr<Event> Graph::run_unprepared(const Order& order) {
+  const QueueOptions& options = queue_->options();
+  const bool is_timed = options.profiles && order.wants_event;
+  return is_timed || options.out_of_order ? run_as_batch(order) : run_steps(order);
 }
 
 std::shared_ptr<Event> Graph::run_steps(const Order& order) {
@@ -159,13 +161,15 @@ std::shared_ptr<Event> Graph::run_as_batch(const Order& order) {
 bool Graph::choose_code() {
   bool has_changed = false;
   bool may_change = false;
+  is_contested_ = false;
   chosen_.resize(steps_.size());
   for (size_t index = 0; index < steps_.size(); ++index) {
     const Job& step = steps_[index];
     if (!step.code) continue;
     step.code->prepare(step.launch);
-    const Code* code = step.code->choose(step.launch).code;
-    has_changed |= std::exchange(chosen_[index], code) != code;
+    const Variants::Choice choice = step.code->choose(step.launch, false);
+    has_changed |= std::exchange(chosen_[index], choice).code != choice.code;
+    is_contested_ |= choice.contest != nullptr;
     may_change |= step.code->mode() != VariantMode::Never;
   }
   next_choice_ = may_change ? Clock::now() + choice_period_per_step * std::ssize(steps_)

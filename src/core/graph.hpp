@@ -40,6 +40,7 @@ class Graph {
 
   void append(Job step);
   void start_over();
+  std::shared_ptr<Event> run_unprepared(const Order& order);
   std::shared_ptr<Event> run_steps(const Order& order);
   std::shared_ptr<Event> run_as_batch(const Order& order);
   bool choose_code();
@@ -49,7 +50,8 @@ class Graph {
   std::vector<Job> steps_;
   unsigned runs_ = 0;
   bool can_prepare_ = true;
-  std::vector<const Code*> chosen_;  // For each step.
+  std::vector<Variants::Choice> chosen_;  // For each step.
+  bool is_contested_ = false;  // A launch is to be timed, which a replay cannot do.
   Clock::time_point next_choice_;
   std::shared_ptr<const Prepared> prepared_;
 };

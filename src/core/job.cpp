@@ -38,10 +38,10 @@ void Job::submit(Channel& channel, TimerPool& timers, bool profiles) {
   acquire_buffers(*this, channel);
   const Variants::Choice choice = code->choose(launch);
   submit_timed(*this, channel, timers, profiles || choice.wants_time, [&] {
-    channel.submit(dispatch(choice.code));
+    channel.submit(dispatch(choice));
     submit_sequel();
   });
-  reports_time = choice.wants_time;
+  timed = choice;
   if (output.printer != nullptr) channel.submit(Printer::flush(output));
 }
 
@@ -60,7 +60,11 @@ std::optional<Error> Job::check() const try {
 }
 
 void Job::report_times() const {
-  if (reports_time) code->report_time(timer->elapsed());
+  if (timed.turn != nullptr) {
+    code->report_turn(timed, launch.grid.global_size, timer->elapsed());
+  } else if (timed.wants_time) {
+    code->report_time(timer->elapsed());
+  }
   for (const Job& next : sequel) next.report_times();
 }
 
@@ -76,7 +80,8 @@ void Job::clear() {
   checks.clear();
   uses.clear();
   prerequisites.clear();
-  follows_earlier = precedes_later = is_doomed = is_registered = reports_time = false;
+  follows_earlier = precedes_later = is_doomed = is_registered = false;
+  timed = {};
   event.reset();
   awaited_streams.clear();
   timer.reset();

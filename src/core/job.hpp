@@ -39,12 +39,12 @@ struct Job {
   // Set by `submit`.
   std::vector<std::shared_ptr<Stream>> awaited_streams;
   TimerPool::Loan timer{nullptr, {}};
-  bool reports_time = false;
+  Variants::Choice timed;  // If it wants the time.
   Tick tick = 0;
 
-  Dispatch dispatch(const Code* chosen) const {
-    return {chosen,
-            launch.grid,
+  Dispatch dispatch(const Variants::Choice& choice) const {
+    return {choice.code,
+            choice.interleaving ? launch.grid.for_threads(*choice.interleaving) : launch.grid,
             launch.arguments,
             launch.bindings,
             launch.dynamic_local_bytes,

@@ -141,9 +141,9 @@ void Variants::load_first_code(const Launch& launch) {
     facts->brief = volume(launch.grid.global_size) <= most_items_of_brief_launch;
   }
   lock.unlock();
-  std::unique_ptr<Code> code = compile(*facts);
+  std::unique_ptr<Contest> contest = open_contest(*facts, compile(*facts));
   lock.lock();
-  insert(*facts, std::move(code));
+  insert(*facts, std::move(contest));
   lock.unlock();
   has_code_ = true;
   remember_compile_time();
@@ -183,10 +183,10 @@ std::unique_ptr<Code> Variants::compile(LaunchFacts facts) {
   return code;
 }
 
-void Variants::insert(const LaunchFacts& facts, std::unique_ptr<Code> code) {
+void Variants::insert(const LaunchFacts& facts, std::unique_ptr<Contest> contest) {
   const auto place = std::ranges::find_if(
       variants_, [&](const Variant& other) { return rank(other.facts) <= rank(facts); });
-  variants_.insert(place, {facts, std::move(code)});
+  variants_.insert(place, {facts, std::move(contest)});
 }
 
 // The generic code can run any launch, so a failure here costs only speed.
@@ -196,8 +196,9 @@ void Variants::add_variant(const LaunchFacts& facts) {
     if (code->info().max_group_items < volume(facts.local_size.value_or(Size3{}))) {
       fail(ErrorKind::OutOfResources, "Its groups would need too many registers.");
     }
+    std::unique_ptr<Contest> contest = open_contest(facts, std::move(code));
     const std::scoped_lock lock(mutex_);
-    insert(facts, std::move(code));
+    insert(facts, std::move(contest));
   } catch (const std::exception& error) {
     log(LogLevel::Warning, "A variant of the kernel '{}' is not used: {}", kernel().name,
         error.what());
@@ -269,17 +270,20 @@ std::optional<LaunchFacts> Variants::take_facts_to_load(const Launch& launch) {
   return facts;
 }
 
-Variants::Choice Variants::choose(const Launch& launch) {
+Variants::Choice Variants::choose(const Launch& launch, bool can_time) {
   if (mode_ == VariantMode::Never || launch.uneven_groups) return {&generic(tier_of(launch))};
-  const Code* fallback = generic_if_needed(launch);
+  Choice choice{generic_if_needed(launch)};
   const std::scoped_lock lock(mutex_);
   const Variant* best = find_best(launch);
-  Choice choice{.code = best != nullptr ? best->code.get() : fallback};
+  if (best != nullptr) {
+    choice = choose_among_rivals(*best, launch.grid.global_size, can_time);
+    advance_contest(*best, time_to_repay(compile_time_, 1));
+  }
   if (mode_ == VariantMode::Always) return choice;
 
   const LaunchFacts& wanted = history_.observe(launch);
   could_improve_ = attempts_ < limit && (best == nullptr || rank(wanted) > rank(best->facts));
-  if (could_improve_ && !compiling_) choice.wants_time = count_launch(launch, wanted);
+  if (could_improve_ && !compiling_ && !choice.wants_time) choice.wants_time = count_launch(launch, wanted);
   update_expectation();
   return choice;
 }
@@ -318,9 +322,9 @@ bool Variants::is_long_running() const {
   return launch_time_ >= std::max(shortest_long_launch, compile_time_ * long_launch_in_compiles);
 }
 
-void Variants::compile_in_background(const LaunchFacts& facts) {
+void Variants::in_background(std::function<void(Variants&)> task) {
   ServiceThread& thread = ServiceThread::compiler();
-  thread.post_at(Clock::now(), [weak = weak_from_this(), facts, &thread] {
+  thread.post_at(Clock::now(), [weak = weak_from_this(), task = std::move(task), &thread] {
     const std::shared_ptr<Variants> self = weak.lock();
     if (!self) return;
     // A GPU's driver is torn down at exit, whoever is inside it.
@@ -329,12 +333,18 @@ void Variants::compile_in_background(const LaunchFacts& facts) {
     } else {
       ServiceThread::renew_exit_handler();
     }
-    self->add_variant(facts);
-    self->remember(facts);
-    const std::scoped_lock lock(self->mutex_);
-    self->compiling_ = self->could_improve_ = false;
-    self->update_expectation();
-    self->compiled_.notify_all();
+    task(*self);
+  });
+}
+
+void Variants::compile_in_background(const LaunchFacts& facts) {
+  in_background([facts](Variants& self) {
+    self.add_variant(facts);
+    self.remember(facts);
+    const std::scoped_lock lock(self.mutex_);
+    self.compiling_ = self.could_improve_ = false;
+    self.update_expectation();
+    self.compiled_.notify_all();
   });
   compiling_ = true;
   time_spent_ = 0ns;

@@ -6,6 +6,7 @@
 #include <list>
 #include <mutex>
 
+#include "core/contest.hpp"
 #include "core/launch_history.hpp"
 #include "core/variant_record.hpp"
 #include "device/device.hpp"
@@ -33,7 +34,10 @@ class Variants : public std::enable_shared_from_this<Variants> {
 
   struct Choice {
     const Code* code = nullptr;
-    bool wants_time = false;  // The caller should time this launch and call `report_time`.
+    std::optional<Interleaving> interleaving;
+    bool wants_time = false;     // The caller should time this launch and call `report_time`.
+    Contest* contest = nullptr;  // One that is open to such launches.
+    Contest::Entry* turn = nullptr;  // Unless null, the time goes to `report_turn` instead.
   };
 
   Variants(Device& device, std::shared_ptr<const Module> module, size_t kernel, VariantMode mode,
@@ -59,8 +63,9 @@ class Variants : public std::enable_shared_from_this<Variants> {
   // Does all compiling that `launch` has to wait for.
   void prepare(const Launch& launch);
   // The best code for a prepared launch that is about to be submitted.
-  Choice choose(const Launch& launch);
+  Choice choose(const Launch& launch, bool can_time = true);
   void report_time(Duration time);
+  void report_turn(const Choice& choice, const Size3& global_size, Duration time);
   bool has_code() const { return has_code_; }
 
   // Whether a launch would likely run faster if it were submitted a little later.
@@ -69,7 +74,7 @@ class Variants : public std::enable_shared_from_this<Variants> {
  private:
   struct Variant {
     LaunchFacts facts;
-    std::unique_ptr<Code> code;
+    std::unique_ptr<Contest> contest;  // It has the code.
   };
 
   // What generic code assumes. Nearly all launches of a shader are plain: small, with no offsets,
@@ -88,15 +93,22 @@ class Variants : public std::enable_shared_from_this<Variants> {
   void remember(const LaunchFacts& facts);
   void remember_compile_time();
   Digest record_key() const;
+  void in_background(std::function<void(Variants&)> task);
+
+  Digest verdict_key(const LaunchFacts& facts) const;
+  std::unique_ptr<Code> load_rival(const LaunchFacts& facts, const Interleaving& way);
+  std::unique_ptr<Contest> open_contest(const LaunchFacts& facts, std::unique_ptr<Code> code);
 
   // These need `mutex_`.
-  void insert(const LaunchFacts& facts, std::unique_ptr<Code> code);
+  void insert(const LaunchFacts& facts, std::unique_ptr<Contest> contest);
   const Variant* find_best(const Launch& launch) const;
   std::optional<LaunchFacts> take_facts_to_load(const Launch& launch);
   bool count_launch(const Launch& launch, const LaunchFacts& wanted);
   bool is_long_running() const;
   void compile_in_background(const LaunchFacts& facts);
   void update_expectation();
+  Choice choose_among_rivals(const Variant& variant, const Size3& global_size, bool can_time);
+  void advance_contest(const Variant& variant, Duration time_to_repay);
 
   Device& device_;
   const std::shared_ptr<const Module> module_;

@@ -8,7 +8,7 @@
 #include <span>
 #include <variant>
 
-#include "device/module.hpp"
+#include "device/interleaving.hpp"
 
 namespace plait {
 
@@ -27,6 +27,11 @@ struct Grid {
   // Work-items: not zero, and a multiple of the local size unless the code is for uneven groups.
   Size3 global_size{1, 1, 1};
   Size3 local_size{1, 1, 1};
+
+  Grid for_threads(const Interleaving& way) const {
+    return {dimensions, global_offset, way.global_threads(global_size),
+            way.local_threads(local_size)};
+  }
 };
 
 struct Binding {

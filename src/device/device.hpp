@@ -40,6 +40,8 @@ struct CodeInfo {
   uint64_t max_group_items = 1;
   uint64_t preferred_group_multiple = 1;
   uint64_t private_bytes = 0;  // For each work-item.
+  // Ways to compile the same that may be faster on large launches, the likeliest first.
+  std::vector<Interleaving> rivals;
 };
 
 // One variant of one kernel, ready to run.
@@ -75,9 +77,15 @@ class Stream : public Interface {
   virtual Tick submit(const Command& command) = 0;
   virtual Tick replay(const Recording& recording) = 0;
 
+  // A stream may hold commands back for some microseconds, so as to start them together. This ends
+  // that, as does waiting for them or asking to be notified.
+  virtual void flush() {}
+
   // Whether `tick` completed in time; a timeout of zero polls. Throws the error of a failed tick.
   // While it waits forever, the calling thread may be put to work.
   virtual bool wait(Tick tick, std::chrono::nanoseconds timeout) = 0;
+  // A poll by one who does not need the tick, and so hurries nothing.
+  virtual bool peek(Tick tick) { return wait(tick, {}); }
 
   // Calls `done` once `tick` has completed (with null) or failed: on a thread of the back end, or
   // before returning. `done` must be brief, and may not throw or call into a back end.

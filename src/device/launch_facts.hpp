@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "device/module.hpp"
+#include "device/interleaving.hpp"
 
 namespace plait {
 
@@ -35,9 +35,14 @@ struct LaunchFacts {
   bool uneven_groups = false;
   // Not a condition, but a hint: too few work-items are expected to repay a long compile.
   bool brief = false;
+  // With this, the sizes above count threads. It needs `small` and a local size.
+  std::optional<Interleaving> interleaving;
 
   // The size of every group, if these facts or the kernel fix it.
   std::optional<Size3> group_size(const KernelInfo& kernel) const;
+  // The same launches as interleaved code takes them, and as its work-items see them.
+  LaunchFacts for_threads(const Interleaving& way) const;
+  LaunchFacts for_items() const;
   Digest digest() const;
 
   bool operator==(const LaunchFacts&) const = default;

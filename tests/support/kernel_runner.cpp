@@ -127,6 +127,7 @@ std::string KernelRunner::run(std::string_view kernel, Grid grid,
     }
   }
 
+  if (facts.interleaving) grid = grid.for_threads(*facts.interleaving);
   stream->submit(Dispatch{code.get(), grid, block, bindings, local_bytes});
   for (GuardedBuffer& buffer : buffers) buffer.read_back(*stream);
   return printed.empty() ? "" : format_print_buffer(*module_, printed);

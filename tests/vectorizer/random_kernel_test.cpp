@@ -46,6 +46,44 @@ TEST_P(RandomKernels, AgreeWithTheOracleAtEveryWidthAndInEveryVariant) {
   }
 }
 
+std::vector<Interleaving> interleavings_for(const Grid& grid) {
+  std::vector<Interleaving> ways;
+  for (const uint32_t axis : {0, 1}) {
+    const uint32_t group = grid.local_size[axis];
+    for (const uint32_t items : {2, 3, 4}) {
+      if (group % items == 0) ways.push_back({axis, items, group / items, group, true});
+      ways.push_back({axis, items, items == 2 ? 4U : 1U, group});
+    }
+  }
+  std::erase_if(ways, [&](const Interleaving& way) { return !way.divides(grid.global_size); });
+  return ways;
+}
+
+TEST_P(RandomKernels, AgreeWithTheOracleWhereWorkItemsShareAThread) {
+  const RandomKernel kernel = make_random_kernel(GetParam());
+  SCOPED_TRACE(fmt::format("global {}, local {}:{}", kernel.grid.global_size,
+                           kernel.grid.local_size, kernel.source));
+  Device& oracle = *test_devices().front().device;
+  const std::vector<uint32_t> expected = run(oracle, kernel, {});
+  const auto gpu = std::ranges::find(test_devices(), "cuda", &TestDevice::name);
+  LaunchFacts facts = facts_of(kernel.grid);
+  if (GetParam() % 2 == 0) facts.global_size.reset();
+  std::vector<Interleaving> ways = interleavings_for(kernel.grid);
+  std::ranges::shuffle(ways, std::mt19937(GetParam()));
+  for (const Interleaving& way : ways) {
+    try {
+      const std::vector<uint32_t> actual =
+          run(gpu != test_devices().end() ? *gpu->device : oracle, kernel, facts.for_threads(way));
+      ASSERT_TRUE(actual == expected) << way.items << " in runs of " << way.run << " along axis "
+                                      << way.axis << ", keeping groups: " << way.keeps_groups;
+      return;
+    } catch (const Error& error) {
+      ASSERT_THAT(error.what(), testing::HasSubstr("cannot share a thread"));
+    }
+  }
+  GTEST_SKIP() << "No interleaving suits this kernel.";
+}
+
 TEST_P(RandomKernels, CompileForTheGpuWhereThereIsNone) {
   const RandomKernel kernel = make_random_kernel(GetParam());
   const compiler::Built built = compiler::build_opencl({"k.cl", kernel.source}, "-w");

@@ -79,10 +79,15 @@ LoadedKernel::LoadedKernel(Gpu& gpu, const Digest& key,
       key.with("cubin").with(gpu.target().sm).with(gpu.driver_version()), [&] {
         nvptx::Ptx ptx = make_ptx();
         Bytes made = assemble(gpu.context(), std::move(ptx.text));
+        std::ranges::copy(std::as_bytes(std::span(ptx.rivals)), std::back_inserter(made));
+        made.push_back(static_cast<std::byte>(ptx.rivals.size()));
         made.push_back(static_cast<std::byte>(ptx.merges_groups));
         return made;
       });
   merges_groups = image.back() != std::byte{0};
+  rivals.resize(static_cast<size_t>(image.end()[-2]));
+  const std::span<std::byte> listed = std::as_writable_bytes(std::span(rivals));
+  std::copy_n(image.end() - 2 - listed.size(), listed.size(), listed.begin());
   const Scope cuda(gpu.context());
   ModuleHandle* handle = nullptr;
   cuda->check(cuda->cuModuleLoadData(&handle, image.data()), "load a kernel");
@@ -108,7 +113,8 @@ CudaCode::CudaCode(Gpu& gpu, const Module& module, size_t kernel, const LaunchFa
   };
   info_ = {.max_group_items = get(FunctionAttribute::MaxThreadsPerBlock),
            .preferred_group_multiple = device_.simd_lanes,
-           .private_bytes = get(FunctionAttribute::LocalSizeBytes)};
+           .private_bytes = get(FunctionAttribute::LocalSizeBytes),
+           .rivals = loaded_.rivals};
   // Without this a launch gets at most 48 KiB.
   const int spare = device_.local_memory_bytes - get(FunctionAttribute::SharedSizeBytes);
   cuda->check(cuda->cuFuncSetAttribute(loaded_.function,

@@ -18,6 +18,7 @@ struct LoadedKernel {
   Owned<ModuleHandle> module;
   FunctionHandle* function = nullptr;
   bool merges_groups = false;
+  std::vector<Interleaving> rivals;
 };
 
 // A word that a kernel writes as it starts, which shows that all before it has completed.

@@ -89,6 +89,7 @@ bool prefers_long_rows(Function& function) {
 bool should_merge_groups(Function& function, const KernelInfo& kernel, const LaunchFacts& facts) {
   const std::optional<Size3> size = facts.group_size(kernel);
   if (!size || cooperates(function) || any_of(instructions(function), is_inline_ptx)) return false;
+  if (facts.interleaving) return !facts.interleaving->keeps_groups;
   // An OpenCL program tunes its local size for the device; a shader's is fixed for all of them.
   return volume(*size) < smallest_efficient_group ||
          (kernel.shader && volume(*size) <= merged_block_threads &&

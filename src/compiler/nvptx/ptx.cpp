@@ -7,6 +7,7 @@
 #include "compiler/nvptx/local_null.hpp"
 #include "compiler/nvptx/merging.hpp"
 #include "compiler/nvptx/narrow_stores.hpp"
+#include "compiler/nvptx/rivals.hpp"
 #include "compiler/nvptx/sub_groups.hpp"
 #include "compiler/nvptx/tune.hpp"
 #include "compiler/passes/lower_kernel.hpp"
@@ -60,6 +61,7 @@ Machine make_machine(const Target& target, const Module& module, size_t kernel) 
 struct Optimized {
   std::unique_ptr<llvm::Module> ir;
   bool merges_groups = false;
+  std::vector<Interleaving> rivals;
 };
 
 Optimized optimize(Context& context, const Module& module, size_t kernel, const LaunchFacts& facts,
@@ -67,6 +69,7 @@ Optimized optimize(Context& context, const Module& module, size_t kernel, const 
   const KernelInfo& info = module.kernels[kernel];
   std::unique_ptr<llvm::Module> ir =
       lower_kernel(context, module, kernel, facts, {.is_nvptx = true}).module;
+  std::vector<Interleaving> rivals = propose_rivals(*ir->getFunction(info.name), info, facts);
   llvm::Function* entry = nullptr;
   PassRunner steps(*ir, info.name + ".nvptx", &machine);
 
@@ -86,7 +89,7 @@ Optimized optimize(Context& context, const Module& module, size_t kernel, const 
   steps.run("unrolling", [&] { request_unrolling(*entry); });
   steps.run_llvm("optimize", "default<O3>");
   steps.run("hide-constants", [&] { hide_approximated_constants(*entry, info); });
-  return {std::move(ir), merges};
+  return {std::move(ir), merges, std::move(rivals)};
 }
 
 }  // namespace
@@ -95,13 +98,13 @@ Ptx generate_ptx(const Module& module, size_t kernel, const LaunchFacts& facts,
                  const Target& target) {
   Context context;
   const auto machine = make_machine(target, module, kernel);
-  const auto [ir, merges_groups] = optimize(context, module, kernel, facts, *machine);
+  const auto [ir, merges_groups, rivals] = optimize(context, module, kernel, facts, *machine);
   for (llvm::GlobalVariable& variable : ir->globals()) {
     if (variable.hasInitializer()) variable.setLinkage(llvm::GlobalValue::InternalLinkage);
   }
   const std::string ptx = emit_machine_code(*ir, *machine, llvm::CodeGenFileType::AssemblyFile);
   context.throw_errors(module.has_inline_ptx ? ErrorKind::BuildFailed : ErrorKind::Internal);
-  return {mend_narrow_stores(ptx), merges_groups};
+  return {mend_narrow_stores(ptx), merges_groups, rivals};
 }
 
 std::string list_ir(const Module& module, size_t kernel, const LaunchFacts& facts,

@@ -64,6 +64,7 @@ struct Target {
 struct Ptx {
   std::string text;
   bool merges_groups = false;
+  std::vector<Interleaving> rivals;  // See CodeInfo.
 };
 
 // A GPU newer than LLVM knows gets the PTX of the newest older one, which the driver translates.

@@ -13,6 +13,7 @@
 #include "compiler/passes/extract_kernel.hpp"
 #include "compiler/passes/generic_pointers.hpp"
 #include "compiler/passes/hoist_checks.hpp"
+#include "compiler/passes/interleave_items.hpp"
 #include "compiler/passes/keep_calls.hpp"
 #include "compiler/passes/kernel_ir.hpp"
 #include "compiler/passes/lower_images.hpp"
@@ -129,6 +130,18 @@ void improve_shader_loops(PassRunner& steps, llvm::Function& kernel, const Targe
   steps.run("unrolling", [&] { drop_needless_unrolling(kernel, traits); });
 }
 
+void interleave(PassRunner& steps, llvm::Function& kernel, const KernelInfo& info,
+                const LaunchFacts& facts) {
+  if (!can_interleave(kernel, *facts.interleaving)) {
+    fail(ErrorKind::Unsupported, "The work-items of '{}' cannot share a thread.", info.name);
+  }
+  steps.run("interleave", [&] {
+    interleave_items(kernel, *facts.interleaving);
+    apply_facts(kernel, info, facts);
+  });
+  steps.run_llvm("tidy", "function(sroa,early-cse,simplifycfg,adce)");
+}
+
 }  // namespace
 
 LoweredKernel lower_kernel(Context& context, const Module& module, size_t kernel,
@@ -168,7 +181,7 @@ LoweredKernel lower_kernel(Context& context, const Module& module, size_t kernel
   });
 
   // Variants part here. No later step may change a result.
-  steps.run("facts", [&] { apply_facts(*function, info, facts); });
+  steps.run("facts", [&] { apply_facts(*function, info, facts.for_items()); });
   steps.run_llvm("tidy",
                  "function(instcombine<no-verify-fixpoint>,simplifycfg,sroa,early-cse,adce),"
                  "globaldce");
@@ -183,6 +196,7 @@ LoweredKernel lower_kernel(Context& context, const Module& module, size_t kernel
   if (facts.brief) steps.run("long-unrolling", [&] { drop_long_unrolling(*function); });
   steps.run("aliasing", [&] { describe_aliasing(*function, info, facts); });
   if (info.shader) improve_shader_loops(steps, *function, traits);
+  if (facts.interleaving) interleave(steps, *function, info, facts);
 
   context.throw_errors(ErrorKind::Internal);
   return {std::move(ir), function};
