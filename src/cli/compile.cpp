@@ -14,7 +14,7 @@
 #include "compiler/build.hpp"
 #include "compiler/cpu/native_kernel.hpp"
 #include "compiler/cpu/shipped_code.hpp"
-#include "compiler/nvptx/ptx.hpp"
+#include "compiler/nvptx/shipped_ptx.hpp"
 #include "compiler/program_binary.hpp"
 #include "compiler/shader.hpp"
 
@@ -111,13 +111,21 @@ LaunchFacts facts_for(const CompileRequest& request) {
           .local_size = local_size};
 }
 
+bool is_gpu(std::string_view name) {
+  return name.starts_with("sm_");
+}
+
+unsigned compute_capability(std::string_view name) {
+  const auto sm = is_gpu(name) ? parse<unsigned>(name.substr(3)) : std::nullopt;
+  if (!sm) fail(ErrorKind::InvalidArgument, "'{}' is not a GPU. Name one as in sm_90.", name);
+  return *sm;
+}
+
 std::optional<compiler::nvptx::Target> gpu_target(const CompileRequest& request) {
   std::string_view name = request.processor;
   if (name.empty() && request.emit == Emit::Ptx) return compiler::nvptx::Target{};
-  if (!name.starts_with("sm_") && request.emit != Emit::Ptx) return std::nullopt;
-  const auto sm = name.starts_with("sm_") ? parse<unsigned>(name.substr(3)) : std::nullopt;
-  if (!sm) fail(ErrorKind::InvalidArgument, "'{}' is not a GPU. Name one as in sm_90.", name);
-  return compiler::nvptx::Target{.sm = *sm};
+  if (!is_gpu(name) && request.emit != Emit::Ptx) return std::nullopt;
+  return compiler::nvptx::Target{.sm = compute_capability(name)};
 }
 
 compiler::cpu::Target cpu_target(const std::string& name) {
@@ -128,9 +136,18 @@ compiler::cpu::Target cpu_target(const std::string& name) {
 
 std::shared_ptr<const Module> load_for_targets(const CompileRequest& request) {
   std::vector<compiler::cpu::Target> targets;
-  std::ranges::transform(request.targets, std::back_inserter(targets), cpu_target);
+  std::vector<unsigned> gpus;
+  for (const std::string& name : request.targets) {
+    if (is_gpu(name)) {
+      gpus.push_back(compute_capability(name));
+    } else {
+      targets.push_back(cpu_target(name));
+    }
+  }
   std::shared_ptr<const Module> module = load(request);
-  return targets.empty() ? module : compiler::cpu::with_shipped_code(*module, targets);
+  if (!targets.empty()) module = compiler::cpu::with_shipped_code(*module, targets);
+  for (const unsigned sm : gpus) module = compiler::nvptx::with_shipped_ptx(*module, sm);
+  return module;
 }
 
 std::string list(const Module& module, size_t kernel, const CompileRequest& request) {
@@ -173,10 +190,7 @@ void check(const CompileRequest& request, Emit emit) {
     if (!condition) fail(ErrorKind::InvalidArgument, "{}", rule);
   };
   const bool is_listing = emit != Emit::Binary && emit != Emit::Spirv && emit != Emit::Header;
-  const auto is_gpu = [](const std::string& name) { return name.starts_with("sm_"); };
   require(request.targets.empty() || emit == Emit::Binary, "--target needs --emit binary.");
-  require(std::ranges::none_of(request.targets, is_gpu),
-          "--target takes CPUs. A GPU's machine code comes from its driver.");
   require(emit != Emit::Remarks || !is_gpu(request.processor), "Remarks are about CPUs.");
   require(
       is_listing ||

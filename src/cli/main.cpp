@@ -28,7 +28,7 @@ void add_compile(CLI::App& app, CompileRequest& request) {
       ->check(CLI::IsMember(forms));
   command
       .add_option("--target", request.targets,
-                  "Add machine code to a binary, for these CPUs: native, x86-64-v3, znver3.")
+                  "Add code to a binary, for these processors: native, x86-64-v3, znver3, sm_90.")
       ->delimiter(',')
       ->allow_extra_args(false);
   command.add_option("--namespace", request.header_namespace, "The namespace of a header's array.");

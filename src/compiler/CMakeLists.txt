@@ -4,7 +4,7 @@ target_link_libraries(plait_compiler PRIVATE plait_internal plait_llvm plait_spi
 target_precompile_headers(plait_compiler PRIVATE ir/precompiled.hpp)
 
 target_sources(plait_compiler PRIVATE build.cpp build_cache.cpp operation.cpp program_binary.cpp
-  shader.cpp spirv_program.cpp)
+  shader.cpp shipping.cpp spirv_program.cpp)
 
 # Names the file that `source` takes in with PLAIT_EMBED (embed.hpp).
 function(plait_embed source file)

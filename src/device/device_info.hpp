@@ -19,6 +19,8 @@ struct NvidiaInfo {
   uint32_t pci_device = 0;
   bool has_watchdog = false;
   bool is_integrated = false;
+
+  unsigned sm() const { return compute_capability_major * 10 + compute_capability_minor; }
 };
 
 struct DeviceInfo {

@@ -78,8 +78,11 @@ TEST_F(Tool, CompileAddsMachineCodeForEachTarget) {
   ASSERT_EQ(run("plait compile -D FACTOR=2 scale.cl --target native,x86-64-v3"), 0) << err;
   const auto module = compiler::read_program_binary(read_file(folder / "scale.plait"));
   EXPECT_EQ(module->shipped_code.size(), 4U);
-  EXPECT_EQ(run("plait compile -D FACTOR=2 scale.cl --target sm_90"), 1);
-  EXPECT_THAT(err, HasSubstr("takes CPUs"));
+  ASSERT_EQ(run("plait compile -D FACTOR=2 scale.cl --target sm_75,native,sm_90"), 0) << err;
+  EXPECT_EQ(compiler::read_program_binary(read_file(folder / "scale.plait"))->shipped_code.size(),
+            6U);
+  EXPECT_EQ(run("plait compile -D FACTOR=2 scale.cl --target sm_x"), 1);
+  EXPECT_THAT(err, HasSubstr("is not a GPU"));
   ASSERT_EQ(run("plait compile scale.plait --emit remarks"), 0) << err;
   EXPECT_THAT(out, testing::ContainsRegex("scale.cl:2:[0-9]+: remark: vector code"));
 }

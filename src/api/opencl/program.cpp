@@ -6,6 +6,7 @@
 #include "api/opencl/entry.hpp"
 #include "api/opencl/info.hpp"
 #include "compiler/cpu/shipped_code.hpp"
+#include "compiler/nvptx/shipped_ptx.hpp"
 #include "compiler/program_binary.hpp"
 
 _cl_program::_cl_program(cl_context owner, Origin made_from,
@@ -117,9 +118,7 @@ std::shared_ptr<const Module> with_machine_code(const Build& build) {
   constexpr size_t most_kernels = 4;
   constexpr size_t most_bytes = 64 << 10;
   const Module& module = *build.module;
-  if (!build.executable || build.device->info().kind != DeviceKind::Cpu || module.has_inline_ptx) {
-    return build.module;
-  }
+  if (!build.executable) return build.module;
   const bool is_small =
       module.kernels.size() <= most_kernels && module.bitcode.size() <= most_bytes;
   const auto is_wanted = [&](const KernelInfo& kernel) {
@@ -132,6 +131,10 @@ std::shared_ptr<const Module> with_machine_code(const Build& build) {
       return false;  // Its launch will tell.
     }
   };
+  if (const std::optional<NvidiaInfo>& gpu = build.device->info().nvidia) {
+    return compiler::nvptx::with_shipped_ptx(module, gpu->sm(), is_wanted);
+  }
+  if (module.has_inline_ptx) return build.module;
   return cpu::with_shipped_code(module, std::array{cpu::Target::host()}, is_wanted);
 }
 

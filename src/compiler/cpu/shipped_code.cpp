@@ -1,35 +1,20 @@
 #include "compiler/cpu/shipped_code.hpp"
 
-#include <algorithm>
-
-#include "compiler/build.hpp"
 #include "compiler/cpu/native_kernel.hpp"
 
 namespace plait::compiler::cpu {
-namespace {
-
-void add_code(const Module& module, const Target& target, const KernelFilter& is_wanted,
-              std::vector<ShippedCode>& all) {
-  const LaunchFacts facts{.small = true};
-  for (size_t kernel = 0; kernel < module.kernels.size(); ++kernel) {
-    if (std::ranges::any_of(module.kernels[kernel].parameters, &Parameter::is_fixed)) continue;
-    if (is_wanted && !is_wanted(module.kernels[kernel])) continue;
-    all.push_back({code_key(module, kernel, facts), target.processor, target.features,
-                   generate_code(module, kernel, facts, target)});
-  }
-}
-
-}  // namespace
 
 std::shared_ptr<const Module> with_shipped_code(const Module& module,
                                                 std::span<const Target> targets,
                                                 const KernelFilter& is_wanted) {
   auto result = std::make_shared<Module>(module);
   result->shipped_code.clear();
-  const std::shared_ptr<const Module> initializer = build_initializer(module);
   for (const Target& target : targets) {
-    add_code(module, target, is_wanted, result->shipped_code);
-    if (initializer) add_code(*initializer, target, nullptr, result->shipped_code);
+    const auto make = [&](const Module& source, size_t kernel, const LaunchFacts& facts) {
+      return ShippedCode{code_key(source, kernel, facts), target.processor, target.features,
+                         generate_code(source, kernel, facts, target)};
+    };
+    ship_code(*result, make, is_wanted);
   }
   return result;
 }

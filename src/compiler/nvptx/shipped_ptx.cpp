@@ -1,0 +1,44 @@
+#include "compiler/nvptx/shipped_ptx.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+namespace plait::compiler::nvptx {
+namespace {
+
+constexpr std::string_view merged_feature = "merged";
+
+Digest key_of(const Module& module, size_t kernel, const LaunchFacts& facts, unsigned sm) {
+  return module.digest.with(kernel).with(facts.digest()).with("ptx").with(sm);
+}
+
+}  // namespace
+
+std::shared_ptr<const Module> with_shipped_ptx(const Module& module, unsigned sm,
+                                               const KernelFilter& is_wanted) {
+  auto result = std::make_shared<Module>(module);
+  const std::string processor = fmt::format("sm_{}", sm);
+  std::erase_if(result->shipped_code,
+                [&](const auto& code) { return code.processor == processor; });
+  const auto make = [&](const Module& source, size_t kernel, const LaunchFacts& facts) {
+    const Ptx ptx = generate_ptx(source, kernel, facts, {.sm = sm});
+    const ByteView text = text_bytes(ptx.text);
+    return ShippedCode{key_of(source, kernel, facts, sm),
+                       processor,
+                       std::string(ptx.merges_groups ? merged_feature : ""),
+                       {text.begin(), text.end()}};
+  };
+  ship_code(*result, make, is_wanted);
+  return result;
+}
+
+Ptx find_or_generate_ptx(const Module& module, size_t kernel, const LaunchFacts& facts,
+                         const Target& target) {
+  const auto found = std::ranges::find(module.shipped_code,
+                                       key_of(module, kernel, facts, target.sm), &ShippedCode::key);
+  if (found == module.shipped_code.end()) return generate_ptx(module, kernel, facts, target);
+  return {std::string(as_text(found->code)), found->features == merged_feature};
+}
+
+}  // namespace plait::compiler::nvptx
