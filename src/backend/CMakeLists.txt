@@ -18,6 +18,7 @@ target_sources(plait PRIVATE
   cpu/job.cpp
   cpu/scheduler.cpp
   cpu/task.cpp
+  cuda/burst.cpp
   cuda/context.cpp
   cuda/cuda_channel.cpp
   cuda/cuda_code.cpp
@@ -28,6 +29,10 @@ target_sources(plait PRIVATE
   cuda/encode.cpp
   cuda/gpu.cpp
   cuda/graph.cpp
+  cuda/graph_cache.cpp
+  cuda/helper_kernel.cpp
+  cuda/kernel_launch.cpp
+  cuda/launcher.cpp
   vulkan/adapter.cpp
   vulkan/arena.cpp
   vulkan/command_buffer.cpp

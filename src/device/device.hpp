@@ -124,6 +124,9 @@ class Device : public Interface {
   virtual std::optional<Size3> common_local_size(const Size3& /*global_size*/) const {
     return std::nullopt;
   }
+  // Slow work that the first command would have to do, for another thread to do early. At most one
+  // call gives any.
+  virtual std::function<void()> take_preparation() { return nullptr; }
 
   virtual std::unique_ptr<Stream> make_stream() = 0;
   // On one of the driver's queues, where the device has a choice of them.

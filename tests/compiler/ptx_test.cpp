@@ -2,6 +2,7 @@
 #include "compiler/nvptx/ptx.hpp"
 
 #include "compiler/building.hpp"
+#include "compiler/nvptx/shipped_ptx.hpp"
 
 namespace plait::test {
 namespace {
@@ -15,6 +16,12 @@ namespace nvptx = compiler::nvptx;
 std::string ptx(const std::string& source, const LaunchFacts& facts = {.small = true},
                 std::string_view options = "", const nvptx::Target& target = {90}) {
   return nvptx::generate_ptx(*build(source, options).module, 0, facts, target).text;
+}
+
+// Every entry has one, for its report to the host.
+std::string without_beacons_fence(std::string text) {
+  constexpr std::string_view fence = "fence.acq_rel.sys";
+  return text.erase(text.find(fence), fence.size());
 }
 
 std::string ptx_of(const std::string& expression, std::string_view options = "") {
@@ -34,6 +41,52 @@ TEST(Ptx, TheEntryFollowsTheLaunchAbi) {
       ptx("kernel void k(local int* p) { p[get_local_id(0)] = 1; barrier(CLK_LOCAL_MEM_FENCE); }"),
       AllOf(HasSubstr(".extern .shared .align 128"), HasSubstr("st.shared"),
             HasSubstr("bar.sync")));
+}
+
+TEST(Ptx, OnlyHopperAndLaterWaitForThePreviousKernel) {
+  EXPECT_THAT(ptx(copy), HasSubstr("griddepcontrol.wait"));
+  EXPECT_THAT(ptx(copy, {}, "", {89}), Not(HasSubstr("griddepcontrol")));
+}
+
+TEST(Ptx, ShippedPtxServesOnlyItsOwnGpuAndLaunch) {
+  Module module = *nvptx::with_shipped_ptx(*build(copy).module, 80);
+  ASSERT_EQ(module.shipped_code.size(), 1);
+  module.shipped_code[0].code.assign(1, std::byte{'!'});
+  EXPECT_EQ(nvptx::find_or_generate_ptx(module, 0, {.small = true}, {80}).text, "!");
+  EXPECT_THAT(nvptx::find_or_generate_ptx(module, 0, {.small = true}, {90}).text,
+              HasSubstr("sm_90"));
+  EXPECT_THAT(nvptx::find_or_generate_ptx(module, 0, {}, {80}).text, HasSubstr("sm_80"));
+}
+
+const LaunchFacts hot{.small = true,
+                      .disjoint_buffers = true,
+                      .zero_global_offset = true,
+                      .aligned_buffers = true,
+                      .local_size = Size3{256, 1, 1}};
+
+std::vector<Interleaving> rivals_of(const std::string& body) {
+  const std::string source =
+      "kernel void k(global int* p) { int i = get_global_id(0);" + body + "}";
+  return nvptx::generate_ptx(*build(source).module, 0, hot, {90}).rivals;
+}
+
+TEST(Ptx, NeighboursInOneThreadMakeWideAccesses) {
+  EXPECT_THAT(ptx(R"(kernel void k(global float* out, global const float* in, int n) {
+                       int i = get_global_id(0);
+                       if (i < n) out[i] = 2 * in[i];
+                     })",
+                  hot.for_threads({.items = 4, .group = 256})),
+              AllOf(ContainsRegex("ld.global.nc.v(4.b32|2.b64)"),
+                    ContainsRegex("st.global.v(4.b32|2.b64)")));
+}
+
+TEST(Ptx, WorkItemsThatMayWaitForEachOtherKeepTheirThreads) {
+  EXPECT_FALSE(rivals_of("p[i] += 1; barrier(CLK_GLOBAL_MEM_FENCE); p[i ^ 1] = 2;").empty());
+  EXPECT_TRUE(
+      rivals_of("while (atomic_cmpxchg(p, 0, 1) != 0) {} p[1] += i; atomic_xchg(p, 0);").empty());
+  EXPECT_TRUE(rivals_of("while (((volatile global int*)p)[i - 1] == 0) {} p[i] = 1;").empty());
+  EXPECT_TRUE(rivals_of("if (p[i]) { p[i] = 0; barrier(CLK_GLOBAL_MEM_FENCE); }").empty());
+  EXPECT_TRUE(rivals_of("p[i] = sub_group_reduce_add(i);").empty());
 }
 
 TEST(Ptx, NoStoreCutsARegisterThatMayHoldAFloat) {
@@ -140,9 +193,9 @@ TEST(Ptx, AConstantOfOneVariantIsNotFoldedIntoAnApproximation) {
 
 TEST(Ptx, OrderedAtomicsHaveFences) {
   const auto adding = [](const std::string& order) {
-    return ptx(
+    return without_beacons_fence(ptx(
         "kernel void k(global atomic_int* p) { atomic_fetch_add_explicit(p, 1, " + order + "); }",
-        {}, "-cl-std=CL3.0");
+        {}, "-cl-std=CL3.0"));
   };
   EXPECT_THAT(adding("memory_order_relaxed"), AllOf(HasSubstr("atom."), Not(HasSubstr("fence"))));
   EXPECT_THAT(adding("memory_order_acq_rel"), ContainsRegex("fence.*atom\\..*fence"));
@@ -150,7 +203,8 @@ TEST(Ptx, OrderedAtomicsHaveFences) {
 
 TEST(Ptx, NoFenceReachesBeyondTheDevice) {
   EXPECT_THAT(
-      ptx("kernel void k(global atomic_int* p) { atomic_fetch_add(p, 1); }", {}, "-cl-std=CL3.0"),
+      without_beacons_fence(ptx("kernel void k(global atomic_int* p) { atomic_fetch_add(p, 1); }",
+                                {}, "-cl-std=CL3.0")),
       AllOf(HasSubstr("fence.sc.gpu"), Not(HasSubstr(".sys"))));
 }
 

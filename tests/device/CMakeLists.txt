@@ -1,5 +1,6 @@
 plait_test(device
   backends_test.cpp
+  burst_test.cpp
   cpu_test.cpp
   cuda_test.cpp
   dispatch_test.cpp

@@ -39,8 +39,11 @@ TEST(CudaDiscovery, CreatesAContextOnlyForTheGpuThatIsUsed) {
   EXPECT_EQ(devices[1]->info().local_memory_bytes, 100 << 10);
   EXPECT_EQ(devices[1]->info().max_allocation_bytes, fake.memory_bytes / 8 * 7);
   EXPECT_EQ(fake.calls("cuDevicePrimaryCtxRetain"), 0);
+  const auto stream = devices[1]->make_stream();
+  EXPECT_EQ(fake.calls("cuDevicePrimaryCtxRetain"), 0);
+  devices[1]->take_preparation()();
+  EXPECT_EQ(fake.calls("cuDevicePrimaryCtxRetain"), 1);
   devices[1]->allocate(1, MemoryKind::Device);
-  devices[1]->make_stream();
   EXPECT_EQ(fake.calls("cuDevicePrimaryCtxRetain"), 1);
 }
 
@@ -70,11 +73,11 @@ TEST_F(Cuda, MachineCodeComesFromTheDiskCache) {
   EXPECT_EQ(fake.calls("cuLinkComplete"), compiled + 1);
 }
 
-TEST_F(Cuda, AChainOfKernelsNeedsOneMarkerAndNoEvent) {
+TEST_F(Cuda, AChainOfKernelsNeedsAtMostOneMarkerAndNoEvent) {
   for (int i = 0; i < 99; ++i) launch();
   run(*stream, dispatch());
   EXPECT_EQ(fake.launches().size(), 100);
-  EXPECT_EQ(fake.calls("cuStreamWriteValue64_v2"), 1);
+  EXPECT_LE(fake.calls("cuStreamWriteValue64_v2"), 1);
   EXPECT_EQ(fake.calls("cuEventRecord"), 0);
 }
 
@@ -132,7 +135,7 @@ TEST_F(Cuda, ASmallUploadIsIssuedBehindARunningKernel) {
   fake.kernel_permits = 0;
   launch();
   stream->submit(upload(host, *data));
-  EXPECT_EQ(fake.calls("cuMemcpyAsync"), 1);
+  EXPECT_EQ(fake.calls("cuLaunchKernel"), 2);
 }
 
 TEST_F(Cuda, AnUploadWaitsForAKernelThatMayWriteHostMemory) {
@@ -141,13 +144,14 @@ TEST_F(Cuda, AnUploadWaitsForAKernelThatMayWriteHostMemory) {
   stream->submit(kernel.on(*pinned, 0, make_line(64)));
   const Tick tick = stream->submit(upload(host, *data));
   EXPECT_FALSE(stream->wait(tick, 2ms));
-  EXPECT_EQ(fake.calls("cuMemcpyAsync"), 0);
+  EXPECT_EQ(fake.calls("cuLaunchKernel"), 1);
   fake.kernel_permits = 1;
   EXPECT_EQ(contents(*stream, *data), host);
 }
 
 TEST_F(Cuda, APointerIntoPinnedMemoryIsNotStaged) {
   const auto pinned = device->allocate(1000, MemoryKind::Host);
+  run(*stream, dispatch());
   const int allocations = fake.calls("cuMemHostAlloc");
   run(*stream, Copy{{.host = pinned->host_address() + 100}, {data.get()}, {256, 1, 1}});
   EXPECT_EQ(fake.calls("cuMemHostAlloc"), allocations);
@@ -157,7 +161,7 @@ TEST_F(Cuda, StreamsOfOneGpuWaitForEachOtherOnTheGpu) {
   const auto other = device->make_stream();
   fake.kernel_permits = 0;
   other->submit(Wait{stream.get(), launch()});
-  const Tick tick = other->submit(Fill{data.get(), 0, 4, object_bytes(0)});
+  const Tick tick = other->submit(Fill{data.get(), 0, 1, object_bytes('a')});
   EXPECT_EQ(fake.calls("cuStreamWaitEvent") + fake.calls("cuMemsetD8Async"), 2);
   EXPECT_FALSE(other->wait(tick, 2ms));
   fake.kernel_permits = 1;
@@ -191,7 +195,8 @@ TEST_F(Cuda, AFaultFailsItsTickAndAllLaterOnes) {
 TEST_F(Cuda, ARefusedLaunchLeavesTheStreamUsable) {
   launch();
   fake.fail_next("cuLaunchKernel", Result::LaunchOutOfResources);
-  EXPECT_THAT([&] { launch(); }, fails_with(ErrorKind::OutOfResources, "launch kernel 'simple'"));
+  EXPECT_THAT([&] { stream->submit(kernel.on(*data, 0, make_line(64, 32))); },
+              fails_with(ErrorKind::OutOfResources, "launch kernel 'simple'"));
   run(*stream, dispatch());
   EXPECT_EQ(fake.launches().size(), 2);
 }
@@ -201,7 +206,7 @@ TEST_F(Cuda, ADeferredLaunchFailsOnlyAfterEarlierWorkIsOver) {
   fake.kernel_permits = 0;
   stream->submit(gate.command());
   const Tick running = launch();
-  const Tick refused = stream->submit(Fill{data.get(), 0, 4, object_bytes(0)});
+  const Tick refused = stream->submit(Fill{data.get(), 0, 1, object_bytes('a')});
   fake.fail_next("cuMemsetD8Async", Result::OutOfMemory);
   gate.open();
   EXPECT_FALSE(stream->wait(refused, 10ms));
@@ -223,16 +228,132 @@ TEST_F(Cuda, FreedMemoryIsKeptUntilItIsNeeded) {
               fails_with(ErrorKind::OutOfDeviceMemory, "allocate 3145728 bytes"));
 }
 
+class CudaBursts : public Cuda {
+ protected:
+  Tick burst(int length) {
+    Tick last = 0;
+    for (int i = 0; i < length; ++i) last = launch(++value);
+    return last;
+  }
+
+  // Until a burst and its wait take one graph. A busy machine may cut some of them apart.
+  void rehearse(int length) {
+    ASSERT_TRUE(eventually([&] {
+      const int before = driver_launches();
+      const int direct = fake.calls("cuLaunchKernel");
+      stream->wait(burst(length), Stream::forever);
+      return driver_launches() == before + 1 && fake.calls("cuLaunchKernel") == direct;
+    }));
+  }
+
+  int driver_launches() { return fake.calls("cuGraphLaunch") + fake.calls("cuLaunchKernel"); }
+
+  void expect_all_values_in_order() {
+    uint32_t expected = 0;
+    for (const FakeLaunch& it : fake.launches()) {
+      ++expected;
+      ASSERT_EQ(std::memcmp(&it.arguments[8], &expected, sizeof expected), 0) << expected;
+    }
+    EXPECT_EQ(expected, value);
+  }
+
+  uint32_t value = 0;
+};
+
+TEST_F(CudaBursts, BecomeGraphsThatTakeNewArguments) {
+  rehearse(5);
+  rehearse(5);
+  EXPECT_GT(fake.calls("cuGraphExecKernelNodeSetParams_v2"), 0);
+  for (int round = 0; round < 4; ++round) stream->wait(burst(900), Stream::forever);
+  expect_all_values_in_order();
+}
+
+TEST_F(CudaBursts, AnUnchangedGraphIsNotWrittenTo) {
+  EXPECT_TRUE(eventually([&] {
+    const int graphs = fake.calls("cuGraphLaunch");
+    const int changes =
+        fake.calls("cuGraphExecKernelNodeSetParams_v2") + fake.calls("cuGraphCreate");
+    run(*stream, dispatch());
+    return fake.calls("cuGraphLaunch") > graphs &&
+           fake.calls("cuGraphExecKernelNodeSetParams_v2") + fake.calls("cuGraphCreate") == changes;
+  }));
+}
+
+TEST_F(CudaBursts, AFlushOrAPollStartsWhatIsHeld) {
+  for (const bool polls : {false, true}) {
+    rehearse(5);
+    const int before = driver_launches();
+    const Tick tick = burst(1);
+    polls ? void(stream->wait(tick, 0ns)) : stream->flush();
+    EXPECT_EQ(driver_launches(), before + 1);
+  }
+}
+
+TEST_F(CudaBursts, WhatIsHeldStartsWithNobodyWaiting) {
+  rehearse(5);
+  burst(3);
+  EXPECT_TRUE(eventually([&] { return fake.launches().size() == value; }));
+}
+
+TEST_F(CudaBursts, EachTickOfAGraphIsReportedWhileLaterKernelsRun) {
+  rehearse(5);
+  fake.kernel_permits = 0;
+  const Tick last = burst(5);
+  for (Tick tick = last - 4; tick <= last; ++tick) {
+    EXPECT_FALSE(stream->wait(tick, 2ms));
+    ++fake.kernel_permits;
+    EXPECT_TRUE(stream->wait(tick, 20s));
+  }
+}
+
+TEST_F(CudaBursts, AnotherStreamWaitsForWhatIsHeld) {
+  rehearse(5);
+  const auto other = device->make_stream();
+  fake.kernel_permits = 0;
+  const Tick tick = other->submit(Wait{stream.get(), burst(2)});
+  EXPECT_FALSE(other->wait(tick, 2ms));
+  fake.kernel_permits = 2;
+  EXPECT_TRUE(other->wait(tick, 20s));
+}
+
+TEST_F(CudaBursts, RunOneByOneIfTheirGraphFails) {
+  for (const char* function : {"cuGraphExecKernelNodeSetParams_v2", "cuGraphLaunch"}) {
+    rehearse(5);
+    fake.fail_next(function, Result::OutOfMemory);
+    rehearse(5);
+  }
+  expect_all_values_in_order();
+}
+
+TEST_F(CudaBursts, AKernelThatIsRefusedOnlyLaterFailsItsTick) {
+  fake.kernel_permits = 0;
+  const Tick running = launch();
+  fake.fail_next("cuLaunchKernel", Result::OutOfMemory);
+  const Tick refused = launch();
+  EXPECT_FALSE(stream->wait(refused, 10ms));
+  fake.kernel_permits = 1;
+  EXPECT_THAT([&] { stream->wait(refused, Stream::forever); },
+              fails_with(ErrorKind::OutOfDeviceMemory, "launch kernel 'simple'"));
+  EXPECT_TRUE(stream->wait(running, 0ns));
+}
+
+TEST_F(CudaBursts, AFaultFailsWhatIsHeld) {
+  rehearse(5);
+  fake.fault = Result::IllegalAddress;
+  EXPECT_THAT([&] { stream->wait(burst(5), Stream::forever); },
+              fails_with(ErrorKind::DeviceLost, "error 700"));
+}
+
 TEST_F(Cuda, RecordedKernelsReplayAsOneGraph) {
   const auto recording = device->prepare(std::vector<Command>(20, dispatch()));
   stream->replay(*recording);
   stream->wait(stream->replay(*recording), Stream::forever);
   EXPECT_EQ(fake.calls("cuGraphLaunch"), 2);
-  EXPECT_EQ(fake.calls("cuLaunchKernel"), 20);
+  EXPECT_EQ(fake.calls("cuLaunchKernel"), 0);
   EXPECT_EQ(fake.launches().size(), 40);
 
-  fake.fail_next("cuLaunchKernel", Result::LaunchOutOfResources);
-  EXPECT_THROW(device->prepare(std::vector<Command>(2, dispatch())), Error);
+  fake.fail_next("cuGraphAddKernelNode_v2", Result::LaunchOutOfResources);
+  EXPECT_THROW(device->prepare(std::vector<Command>(20, dispatch())), Error);
 }
 
 }  // namespace

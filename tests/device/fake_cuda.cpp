@@ -9,6 +9,7 @@
 #include <gtest/gtest.h>
 
 #include "backend/common/waiting.hpp"
+#include "backend/cuda/helper_kernel.hpp"
 
 namespace plait::backend::cuda {
 
@@ -26,8 +27,14 @@ struct ModuleHandle {
 struct EventHandle {
   std::shared_future<Clock::time_point> time;
 };
+struct NodeHandle {
+  size_t index;
+  FunctionHandle* function;
+  Work work;
+};
 struct GraphHandle {
-  std::vector<Work> work;
+  std::deque<NodeHandle> nodes;
+  size_t edges = 0;
 };
 struct GraphExecHandle : GraphHandle {};
 
@@ -35,7 +42,6 @@ struct StreamHandle {
   ~StreamHandle() { add(nullptr); }
 
   void add(const Work& work) {
-    if (captured) return captured->work.push_back(work);
     const std::scoped_lock lock(mutex);
     queue.push_back(work);
     ++pending;
@@ -58,7 +64,6 @@ struct StreamHandle {
   std::condition_variable changed;
   std::deque<Work> queue;
   std::atomic<int> pending = 0;
-  std::optional<GraphHandle> captured;
   std::jthread thread{[this] { run(); }};
 };
 
@@ -93,7 +98,8 @@ struct FakeFunctions {
     ++fake->calls_[name];
     if (const auto failure = fake->failures_.extract(name)) return failure.mapped();
     const bool runs = name == "cuStreamQuery" || name == "cuLaunchKernel" ||
-                      name == "cuStreamWriteValue64_v2" || name.ends_with("Async");
+                      name == "cuGraphLaunch" || name == "cuStreamWriteValue64_v2" ||
+                      name.ends_with("Async");
     return runs ? fake->fault.load() : Result::Success;
   }
 
@@ -248,17 +254,23 @@ struct FakeFunctions {
   }
   static void cuFuncSetAttribute(FunctionHandle*, FunctionAttribute, int) {}
 
-  static void launch_fill(StreamHandle* stream, void** parameters) {
-    const auto word = [&](int index) { return *static_cast<uint64_t*>(parameters[index]); };
-    const auto pattern = *static_cast<std::array<uint64_t, 16>*>(parameters[3]);
-    enqueue(stream, [pattern, start = word(0), count = word(1), mask = word(2)] {
-      for (uint64_t i = 0; i < count; ++i) at<uint64_t>(start)[i] = pattern[i & mask];
-    });
+  static void write_beacon(const compiler::nvptx::LaunchRecord& record) {
+    if (record.beacon_address == 0) return;
+    std::atomic_ref(*at<uint64_t>(record.beacon_address)) = record.beacon_value;
+  }
+  static void run_helper(const FakeLaunch& launch) {
+    write_beacon(launch.record);
+    HelperArguments it;
+    std::memcpy(&it, launch.arguments.data(), sizeof it);
+    if (it.bytes == 0) return;
+    EXPECT_EQ((it.to | it.from | it.bytes) % it.unit, 0);
+    EXPECT_NE(range_of(it.to).first, 0) << "A kernel cannot reach pageable memory.";
+    for (uint64_t i = 0; i < it.bytes; ++i) {
+      at(it.to)[i] = it.from != 0 ? at(it.from)[i] : it.pattern[i % it.pattern.size()];
+    }
   }
   static void run_kernel(const FakeLaunch& launch) {
-    if (launch.record.beacon_address != 0) {
-      std::atomic_ref(*at<uint64_t>(launch.record.beacon_address)) = launch.record.beacon_value;
-    }
+    write_beacon(launch.record);
     std::unique_lock lock(fake->mutex_);
     fake->launches_.push_back(launch);
     lock.unlock();
@@ -267,17 +279,22 @@ struct FakeFunctions {
     }
     --fake->kernel_permits;
   }
+  static Work work_of(const KernelNode& node) {
+    const std::string& ptx = node.function->ptx;
+    FakeLaunch launch{{node.grid[0], node.grid[1], node.grid[2]},
+                      {node.block[0], node.block[1], node.block[2]},
+                      node.shared_bytes};
+    const size_t size = std::stoul(ptx.substr(ptx.find('[', ptx.find(".entry")) + 1));
+    const auto* block = static_cast<std::byte*>(node.parameters[0]);
+    launch.arguments.assign(block, block + size - sizeof launch.record);
+    std::memcpy(&launch.record, block + launch.arguments.size(), sizeof launch.record);
+    return std::bind_front(ptx.find("helper[") != std::string::npos ? run_helper : run_kernel,
+                           launch);
+  }
   static void cuLaunchKernel(FunctionHandle* function, unsigned x, unsigned y, unsigned z,
                              unsigned width, unsigned height, unsigned layers, unsigned shared,
                              StreamHandle* stream, void** parameters, void**) {
-    const std::string& ptx = function->ptx;
-    if (ptx.find("pattern[128]") != std::string::npos) return launch_fill(stream, parameters);
-    FakeLaunch launch{{x, y, z}, {width, height, layers}, shared};
-    const size_t size = std::stoul(ptx.substr(ptx.find('[', ptx.find(".entry")) + 1));
-    const auto* block = static_cast<std::byte*>(parameters[0]);
-    launch.arguments.assign(block, block + size - sizeof launch.record);
-    std::memcpy(&launch.record, block + launch.arguments.size(), sizeof launch.record);
-    enqueue(stream, [launch] { run_kernel(launch); });
+    enqueue(stream, work_of({function, {x, y, z}, {width, height, layers}, shared, parameters}));
   }
 
   static void cuStreamCreate(StreamHandle** stream, unsigned) {
@@ -296,10 +313,6 @@ struct FakeFunctions {
   static void cuStreamWriteValue64_v2(StreamHandle* stream, Address to, uint64_t value, unsigned) {
     enqueue(stream, [=] { std::atomic_ref(*at<uint64_t>(to)) = value; });
   }
-  static void cuStreamBeginCapture_v2(StreamHandle* stream, int) { stream->captured.emplace(); }
-  static void cuStreamEndCapture(StreamHandle* stream, GraphHandle** graph) {
-    *graph = create(new GraphHandle(*std::exchange(stream->captured, std::nullopt)));
-  }
 
   static void cuEventCreate(EventHandle** event, unsigned) { *event = create(new EventHandle); }
   static void cuEventDestroy_v2(EventHandle* event) { destroy(event); }
@@ -317,14 +330,33 @@ struct FakeFunctions {
     *milliseconds = (end->time.get() - start->time.get()) / 1.0ms;
   }
 
+  static void cuGraphCreate(GraphHandle** graph, unsigned) { *graph = create(new GraphHandle); }
+  static void cuGraphAddKernelNode_v2(NodeHandle** node, GraphHandle* graph,
+                                      NodeHandle* const* after, size_t count,
+                                      const KernelNode* kernel) {
+    *node = &graph->nodes.emplace_back(
+        NodeHandle{graph->nodes.size(), kernel->function, work_of(*kernel)});
+    if (count != 0) cuGraphAddDependencies_v2(graph, after, node, nullptr, 1);
+  }
+  static void cuGraphAddDependencies_v2(GraphHandle* graph, NodeHandle* const* from,
+                                        NodeHandle* const* to, const ProgrammaticEdge*, size_t) {
+    EXPECT_EQ((*from)->index + 1, (*to)->index);
+    ++graph->edges;
+  }
   static void cuGraphInstantiateWithFlags(GraphExecHandle** executable, GraphHandle* graph,
                                           uint64_t) {
+    EXPECT_EQ(graph->edges + 1, graph->nodes.size());
     *executable = create(new GraphExecHandle{*graph});
+  }
+  static void cuGraphExecKernelNodeSetParams_v2(GraphExecHandle* executable, NodeHandle* node,
+                                                const KernelNode* kernel) {
+    EXPECT_EQ(kernel->function, node->function) << "Changing a node's kernel is slow.";
+    executable->nodes[node->index].work = work_of(*kernel);
   }
   static void cuGraphDestroy(GraphHandle* graph) { destroy(graph); }
   static void cuGraphExecDestroy(GraphExecHandle* executable) { destroy(executable); }
   static void cuGraphLaunch(GraphExecHandle* executable, StreamHandle* stream) {
-    for (const Work& work : executable->work) stream->add(work);
+    for (const NodeHandle& node : executable->nodes) enqueue(stream, node.work);
   }
 };
 
@@ -342,6 +374,7 @@ Driver FakeCuda::driver() {
     return FakeFunctions::call(#name, FakeFunctions::name, args...); \
   };
   PLAIT_CUDA_FUNCTIONS(PLAIT_FAKE_FUNCTION)
+  PLAIT_NEWER_CUDA_FUNCTIONS(PLAIT_FAKE_FUNCTION)
   return table;
 }
 

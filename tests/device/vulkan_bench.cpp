@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 
 #include "backend/vulkan/vulkan_device.hpp"
+#include "base/options.hpp"
 #include "compiler/shader.hpp"
 
 namespace plait::test {
@@ -41,6 +42,8 @@ const std::vector<TestDevice>& vulkan_devices() {
     setenv("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation", 0);
     setenv("VK_LAYER_ENABLES", "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT", 0);
     std::vector<TestDevice> found;
+    const std::string& selection = options().devices;
+    if (!selection.empty() && selection.find("vulkan") == std::string::npos) return found;
     for (std::unique_ptr<Device>& device : backend::vulkan::find_devices()) {
       found.push_back({fmt::format("vulkan_{}", found.size()), device.release()});
     }

@@ -59,29 +59,37 @@ std::vector<Interleaving> interleavings_for(const Grid& grid) {
   return ways;
 }
 
-TEST_P(RandomKernels, AgreeWithTheOracleWhereWorkItemsShareAThread) {
-  const RandomKernel kernel = make_random_kernel(GetParam());
+// Returns whether any interleaving suits the kernel.
+bool compare_interleaved(uint64_t seed) {
+  const RandomKernel kernel = make_random_kernel(seed);
   SCOPED_TRACE(fmt::format("global {}, local {}:{}", kernel.grid.global_size,
                            kernel.grid.local_size, kernel.source));
   Device& oracle = *test_devices().front().device;
-  const std::vector<uint32_t> expected = run(oracle, kernel, {});
   const auto gpu = std::ranges::find(test_devices(), "cuda", &TestDevice::name);
   LaunchFacts facts = facts_of(kernel.grid);
-  if (GetParam() % 2 == 0) facts.global_size.reset();
+  if (seed % 2 == 0) facts.global_size.reset();
   std::vector<Interleaving> ways = interleavings_for(kernel.grid);
-  std::ranges::shuffle(ways, std::mt19937(GetParam()));
+  std::ranges::shuffle(ways, std::mt19937(seed));
   for (const Interleaving& way : ways) {
     try {
       const std::vector<uint32_t> actual =
           run(gpu != test_devices().end() ? *gpu->device : oracle, kernel, facts.for_threads(way));
-      ASSERT_TRUE(actual == expected) << way.items << " in runs of " << way.run << " along axis "
-                                      << way.axis << ", keeping groups: " << way.keeps_groups;
-      return;
+      EXPECT_TRUE(actual == run(oracle, kernel, {}))
+          << way.items << " in runs of " << way.run << " along axis " << way.axis
+          << ", keeping groups: " << way.keeps_groups;
+      return true;
     } catch (const Error& error) {
-      ASSERT_THAT(error.what(), testing::HasSubstr("cannot share a thread"));
+      EXPECT_THAT(error.what(), testing::HasSubstr("cannot share a thread"));
     }
   }
-  GTEST_SKIP() << "No interleaving suits this kernel.";
+  return false;
+}
+
+TEST_P(RandomKernels, AgreeWithTheOracleWhereWorkItemsShareAThread) {
+  constexpr uint64_t tries = 32;  // About half of the kernels suit.
+  uint64_t seed = GetParam() * tries;
+  while (!compare_interleaved(seed))
+    ASSERT_NE(++seed % tries, 0) << "No kernel could be interleaved.";
 }
 
 TEST_P(RandomKernels, CompileForTheGpuWhereThereIsNone) {

@@ -17,7 +17,7 @@ class Accelerator : public Interface {
   // Whether the driver copies from one pinned buffer to another without blocking its caller.
   virtual bool copies_between_pinned() const { return false; }
   virtual bool is_copied_whole(const Memory& /*memory*/) const { return false; }
-  virtual bool can_record(Route route) const { return route == Route::Device; }
+  virtual bool can_record(const Step& step) const = 0;
   // Null if the steps are better issued one by one.
   virtual std::unique_ptr<NativeCommands> record(std::span<const SavedStep> steps) = 0;
 

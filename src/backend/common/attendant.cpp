@@ -30,8 +30,10 @@ Attendant::~Attendant() {
 }
 
 void Attendant::start() try {
+  if (has_started_) return;
   const std::scoped_lock lock(mutex_);
   if (!thread_) thread_ = std::make_unique<std::thread>(&Attendant::run, this);
+  has_started_ = true;
 } catch (const std::system_error& error) {
   fail(ErrorKind::OutOfResources, "Cannot start a thread for a GPU stream: {}.", error.what());
 }

@@ -56,6 +56,7 @@ class Attendant {
   const ProcessMark mark_;
   std::atomic<uint32_t> signals_ = 0;
   std::atomic<Rest> rest_ = Rest::None;
+  std::atomic<bool> has_started_ = false;
   std::atomic<bool> is_stopping_ = false;
   std::mutex mutex_;
   std::unique_ptr<std::thread> thread_;

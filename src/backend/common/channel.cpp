@@ -53,7 +53,7 @@ void Channel::issue(const Step& step) {
     staged_bytes_ += staging.memory->size();
     staged_.push_back(std::move(staging));
   }
-  issued_ = tick;
+  issued_.store(tick, std::memory_order_release);
 }
 
 void Channel::run_on_host(const Step& step) {

@@ -33,10 +33,10 @@ class Channel : public Interface {
   // Makes sure that `tick`, if it has been issued, will run and be reported.
   void request(Tick tick) noexcept;
   // Whether steps stay on the host, to go to the driver together, until they are requested.
-  virtual bool holds_steps() const { return false; }
-  void release_held_steps() noexcept {
-    if (holds_steps()) request(issued_);
-  }
+  virtual bool holds_steps() const = 0;
+  virtual void release_held_steps() noexcept { request(issued_); }
+  // Likewise, unless more are likely to follow at once.
+  virtual void release_overdue_steps() noexcept { release_held_steps(); }
   // Passes a little time for a thread that waits.
   virtual void pause(const Backoff& backoff, Clock::time_point deadline);
 
@@ -52,7 +52,7 @@ class Channel : public Interface {
   bool retire_up_to(Tick reached, Effort effort);
 
   Counter counter_;
-  mutable std::mutex mutex_;
+  mutable SpinLock mutex_;
   std::atomic<Tick> issued_ = 0;
   std::atomic<Tick> reported_ = 0;  // The last tick that the GPU has been told to report.
   std::atomic<Tick> last_download_ = 0;

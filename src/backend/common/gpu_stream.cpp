@@ -26,11 +26,10 @@ GpuStream::~GpuStream() {
 Tick GpuStream::submit(const Command& command) {
   gpu_.mark().refuse_if_inherited();
   const std::scoped_lock lock(submit_mutex_);
-  if (channel_->holds_steps()) attendant_.start();
   plan_steps(gpu_, command, [this, before = submitted_.load()](const Step& step) {
     add(step, submitted_ == before);
   });
-  if (channel_->holds_steps()) attendant_.hint();
+  if (channel_->holds_steps()) watch_held_steps();
   return submitted_;
 }
 
@@ -40,13 +39,35 @@ Tick GpuStream::replay(const Recording& recording) {
   const std::scoped_lock lock(submit_mutex_);
   if (steps.size() > 1) attendant_.start();
   for (const SavedStep& saved : steps) add(saved.step(), &saved == &steps.front());
-  channel_->release_held_steps();
+  flush();
   return submitted_;
+}
+
+void GpuStream::watch_held_steps() try {
+  attendant_.start();
+  attendant_.hint();
+} catch (const Error&) {
+  channel_->release_held_steps();
+}
+
+void GpuStream::flush() {
+  if (gpu_.mark().is_inherited()) return;
+  flushed_ = submitted_.load();
+  channel_->release_held_steps();
+}
+
+bool GpuStream::peek(Tick tick) {
+  if (counter_.poll(tick)) return true;
+  gpu_.mark().refuse_if_inherited();
+  channel_->release_overdue_steps();
+  pump(0, Effort::Brief);
+  return counter_.poll(tick);
 }
 
 bool GpuStream::wait(Tick tick, std::chrono::nanoseconds timeout) {
   if (counter_.poll(tick)) return true;
   gpu_.mark().refuse_if_inherited();
+  if (timeout != 0ns) flush();
   settle(tick, timeout);
   return counter_.poll(tick);
 }
@@ -71,7 +92,7 @@ void GpuStream::add(const Step& step, bool may_throw) {
   std::optional<Error> failure;
   try {
     if (backlog_.empty() && !step.is_slow_to_issue() && try_issue(step)) {
-      submitted_ = tick;
+      submitted_.store(tick, std::memory_order_release);
       if (downloads) attendant_.hint();
       return;
     }
@@ -150,6 +171,7 @@ bool GpuStream::issue_from_backlog() {
     first.error = current_error();
     return true;
   }
+  if (channel_->issued() == flushed_) channel_->release_held_steps();
   lock.lock();
   backlog_.pop_front();
   return true;
@@ -174,7 +196,7 @@ Attendant::Outlook GpuStream::attend() {
   const Tick awaited = awaited_;
   const Tick submitted = submitted_;
   const bool has_backlog = channel_->issued() < submitted && !counter_.has_failed();
-  if (!has_backlog) channel_->release_held_steps();
+  if (!has_backlog) channel_->release_overdue_steps();
   const Tick wanted = has_backlog ? submitted : std::max(awaited, channel_->last_download());
   const bool has_worked = !counter_.is_settled(wanted) && pump(wanted, Effort::Full);
   // Read before announcing, so that a tick which settles just now is announced next time.

@@ -17,6 +17,8 @@ class GpuStream final : public Stream {
 
   Tick submit(const Command& command) override;
   Tick replay(const Recording& recording) override;
+  void flush() override;
+  bool peek(Tick tick) override;
   bool wait(Tick tick, std::chrono::nanoseconds timeout) override;
   void notify(Tick tick, std::function<void(const Error*)> done) override;
 
@@ -30,6 +32,7 @@ class GpuStream final : public Stream {
   bool try_issue(const Step& step);
   bool try_issue_wait(const Step& step);
   void await(Tick tick);
+  void watch_held_steps();
 
   bool pump(Tick wanted, Effort effort);
   bool issue_from_backlog();
@@ -40,8 +43,9 @@ class GpuStream final : public Stream {
   Accelerator& gpu_;
   Counter& counter_;
 
-  std::mutex submit_mutex_;
+  SpinLock submit_mutex_;
   std::atomic<Tick> submitted_ = 0;
+  std::atomic<Tick> flushed_ = 0;
   std::deque<Deferred> backlog_;  // A step leaves it only after it has been issued.
 
   SpinLock pump_lock_;             // Nobody waits for it: the holder does the work of all.

@@ -11,8 +11,12 @@ namespace {
 constexpr uint64_t largest_brief_transfer = 128 << 10;
 constexpr uint64_t most_brief_rows = 256;
 constexpr uint64_t smallest_chunk = 256 << 10;
-constexpr uint64_t largest_chunk = 4 << 20;
-constexpr uint64_t chunks_wanted = 4;
+
+// Each chunk costs the copying threads a meeting, and nothing overlaps with the first.
+uint64_t chunk_for(uint64_t bytes) {
+  return std::bit_floor(std::max({smallest_chunk, std::min<uint64_t>(bytes / 4, 4 << 20),
+                                  std::min<uint64_t>(bytes / 16, 8 << 20)}));
+}
 
 bool is_on_host(const Memory* memory) {
   return memory == nullptr || memory->host_address() != nullptr;
@@ -41,8 +45,7 @@ void plan_copy(Accelerator& gpu, const Copy& copy, const std::function<void(cons
   }
   const Route route = to_host ? Route::Download : Route::Upload;
   if (gpu.is_copied_whole(*(to_host ? copy.from : copy.to).memory)) return emit_as(route, copy);
-  const uint64_t chunk =
-      std::clamp(std::bit_floor(bytes / chunks_wanted), smallest_chunk, largest_chunk);
+  const uint64_t chunk = chunk_for(bytes);
   const Size3 largest{chunk, std::max<uint64_t>(chunk / copy.extent[0], 1),
                       std::max<uint64_t>(chunk / (copy.extent[0] * copy.extent[1]), 1)};
   for_each_box(copy.extent, largest, [&](const Size3& origin, const Size3& extent) {
@@ -104,7 +107,7 @@ GpuRecording::GpuRecording(Accelerator& gpu, std::span<const Command> commands) 
   std::vector<SavedStep> run;
   for (const Command& command : commands) {
     plan_steps(gpu, command, [&](const Step& step) {
-      if (gpu.can_record(step.route)) {
+      if (gpu.can_record(step)) {
         run.emplace_back(step);
         return;
       }

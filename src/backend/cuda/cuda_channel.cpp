@@ -11,26 +11,7 @@ using namespace std::chrono_literals;
 constexpr auto query_interval = 100us;
 constexpr auto oldest_anchor = 10s;
 
-std::atomic_ref<uint64_t> word_in(const Memory& memory) {
-  return std::atomic_ref(*reinterpret_cast<uint64_t*>(memory.host_address()));
-}
-
 }  // namespace
-
-CudaChannel::CudaChannel(Gpu& gpu)
-    : Channel(gpu),
-      gpu_(gpu),
-      progress_(gpu.pool(MemoryKind::Host).allocate(sizeof(Tick))),
-      stream_(create_stream(Scope(gpu.context()))) {
-  word_in(*progress_) = 0;
-}
-
-CudaChannel::~CudaChannel() try {
-  // A marker may still be on its way to memory that the pool will hand out again.
-  Scope(gpu_.context())->cuStreamSynchronize(stream_.get());
-} catch (const std::exception&) {
-  return;
-}
 
 bool CudaChannel::follow(Channel& other, Tick tick) {
   auto* sibling = dynamic_cast<CudaChannel*>(&other);
@@ -42,48 +23,54 @@ bool CudaChannel::follow(Channel& other, Tick tick) {
 Owned<EventHandle> CudaChannel::event_for(Tick tick) {
   const Scope cuda(gpu_.context());
   const std::scoped_lock lock(mutex_);
-  if (tick != issued_ || last_download_ > counter_.completed()) return nullptr;
+  if (!launcher_ || tick != issued_ || last_download_ > counter_.completed()) return nullptr;
+  launcher_->flush(cuda);
+  if (launcher_->failure()) return nullptr;
   Owned<EventHandle> event = create_event(cuda, event_disable_timing);
-  cuda->check(cuda->cuEventRecord(event.get(), stream_.get()), "wait for another stream");
+  cuda->check(cuda->cuEventRecord(event.get(), launcher_->stream()), "wait for another stream");
   return event;
 }
 
 void CudaChannel::send(const Step& step, const Command& command) {
   const Owned<EventHandle> event = std::move(event_to_follow_);
   const Scope cuda(gpu_.context());
-  const Beacon beacon = report_before(cuda, step);
-  if (step.route == Route::Native) {
-    static_cast<const Graph*>(std::get<Native>(command).commands)->launch(cuda, stream_.get());
-  } else if (step.route == Route::Timestamp) {
-    static_cast<CudaTimestamp*>(std::get<WriteTimestamp>(command).timestamp)
-        ->record(cuda, stream_.get(), anchor(cuda));
-  } else if (step.route != Route::Wait) {
-    encode(gpu_, cuda, stream_.get(), command, beacon);
-  } else if (event != nullptr) {
-    cuda->check(cuda->cuStreamWaitEvent(stream_.get(), event.get(), 0), "wait for another stream");
+  if (!launcher_) {
+    gpu_.with_room([&] { launcher_.emplace(gpu_, reported_); });
+    is_open_ = true;
   }
-  if (beacon.address != 0) reported_ = beacon.value;
-}
-
-// No tick may have to wait for a long step after it to be reported.
-Beacon CudaChannel::report_before(const Scope& cuda, const Step& step) {
-  if (reported_ == issued_ || step.is_brief) return {};
-  // Only a marker is sure to reach the host after what was written before it.
-  const bool is_kernel =
-      step.route == Route::Device && std::holds_alternative<Dispatch>(step.command);
-  if (is_kernel && last_host_write_ <= reported_) return {progress_->address(), issued_};
-  mark(cuda);
-  return {};
+  const bool is_timed = std::exchange(follows_timestamp_, step.route == Route::Timestamp);
+  if (runs_as_kernels(command))
+    return launcher_->launch(cuda, step, command, issued_ + 1, is_timed);
+  launcher_->run_other(cuda, step, issued_ + 1, [&] {
+    if (step.route == Route::Native) {
+      static_cast<const Graph*>(std::get<Native>(command).commands)
+          ->launch(cuda, launcher_->stream());
+    } else if (step.route == Route::Timestamp) {
+      static_cast<CudaTimestamp*>(std::get<WriteTimestamp>(command).timestamp)
+          ->record(cuda, launcher_->stream(), anchor(cuda));
+    } else if (step.route != Route::Wait) {
+      start_transfer(cuda, launcher_->stream(), command);
+    } else if (event != nullptr) {
+      cuda->check(cuda->cuStreamWaitEvent(launcher_->stream(), event.get(), 0),
+                  "wait for another stream");
+    }
+  });
 }
 
 void CudaChannel::report() {
-  mark(Scope(gpu_.context()));
+  launcher_->report(Scope(gpu_.context()), issued_);
 }
 
-void CudaChannel::mark(const Scope& cuda) {
-  cuda->check(cuda->cuStreamWriteValue64_v2(stream_.get(), progress_->address(), issued_, 0),
-              "run a command");
-  reported_ = issued_.load();
+void CudaChannel::release_held_steps() noexcept try {
+  if (!is_open_) return;
+  const std::scoped_lock lock(mutex_);
+  launcher_->flush(Scope(gpu_.context()));
+} catch (const std::exception&) {
+  return;  // The context has gone, which `collect` will find.
+}
+
+void CudaChannel::release_overdue_steps() noexcept {
+  if (is_open_ && launcher_->is_overdue()) release_held_steps();
 }
 
 // A stream keeps its anchor while it is busy, so that the intervals between its timestamps are
@@ -95,26 +82,36 @@ const std::shared_ptr<const Anchor>& CudaChannel::anchor(const Scope& cuda) {
   return anchor_;
 }
 
+Tick CudaChannel::progress() {
+  const std::scoped_lock lock(mutex_);
+  return launcher_->progress();
+}
+
 bool CudaChannel::collect(Effort effort) {
-  const bool has_delivered = retire_up_to(word_in(*progress_), effort);
+  if (!is_open_) return false;
+  const bool has_delivered = retire_up_to(progress(), effort);
   if (counter_.completed() < issued_ && Clock::now() >= next_query_) ask_driver();
   return has_delivered;
 }
 
-// A kernel that faults reports nothing.
+// A kernel that faults reports nothing, and neither does one that could not be started.
 void CudaChannel::ask_driver() {
   next_query_ = Clock::now() + query_interval;
-  const Tick issued = issued_;
+  std::unique_lock lock(mutex_);
+  const Tick started = launcher_->started();
+  const std::optional<Error> failure = launcher_->failure();
+  lock.unlock();
   const Scope cuda(gpu_.context());
-  const Result result = cuda->cuStreamQuery(stream_.get());
+  const Result result = cuda->cuStreamQuery(launcher_->stream());
   if (result == Result::NotReady) return;
-  if (result == Result::Success) {
-    retire_up_to(issued, Effort::Brief);
+  if (result == Result::Success && !failure) {
+    retire_up_to(started, Effort::Brief);
     return;
   }
-  while (retire_up_to(word_in(*progress_), Effort::Full)) {
+  while (retire_up_to(result == Result::Success ? started : progress(), Effort::Full)) {
   }
-  cuda->raise(result, "run a command");
+  cuda->check(result, "run a command");
+  throw Error(*failure);
 }
 
 }  // namespace plait::backend::cuda

@@ -1,19 +1,18 @@
 #pragma once
 
 #include "backend/common/channel.hpp"
-#include "backend/cuda/gpu.hpp"
+#include "backend/cuda/launcher.hpp"
 
 namespace plait::backend::cuda {
 
-// The GPU reports its progress in a word of pinned memory. A kernel writes the tick before its own
-// as it starts, so a chain of kernels needs no further command. A separate write, a marker, goes
-// before other long steps, and after the last step when someone asks for it.
 class CudaChannel final : public Channel {
  public:
-  explicit CudaChannel(Gpu& gpu);
-  ~CudaChannel() override;
+  explicit CudaChannel(Gpu& gpu) : Channel(gpu), gpu_(gpu) {}
 
   bool follow(Channel& other, Tick tick) override;
+  bool holds_steps() const override { return is_open_ && launcher_->holds_launches(); }
+  void release_held_steps() noexcept override;
+  void release_overdue_steps() noexcept override;
 
  private:
   void send(const Step& step, const Command& command) override;
@@ -22,14 +21,15 @@ class CudaChannel final : public Channel {
 
   // An event for `tick`, if that is the last issued and the host has no part in completing it.
   Owned<EventHandle> event_for(Tick tick);
-  Beacon report_before(const Scope& cuda, const Step& step);
-  void mark(const Scope& cuda);
+  Tick progress();
   const std::shared_ptr<const Anchor>& anchor(const Scope& cuda);
   void ask_driver();
 
   Gpu& gpu_;
-  const std::unique_ptr<Memory> progress_;
-  const Owned<StreamHandle> stream_;
+  // Made for the first step, so that a program can compile while the context is being created.
+  std::optional<Launcher> launcher_;
+  std::atomic<bool> is_open_ = false;
+  bool follows_timestamp_ = false;
   Owned<EventHandle> event_to_follow_;
   std::shared_ptr<const Anchor> anchor_;
   Clock::time_point next_query_;

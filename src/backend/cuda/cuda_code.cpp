@@ -5,7 +5,7 @@
 #include "backend/common/shapes.hpp"
 #include "backend/cuda/gpu.hpp"
 #include "base/disk_cache.hpp"
-#include "compiler/nvptx/ptx.hpp"
+#include "compiler/nvptx/shipped_ptx.hpp"
 
 namespace plait::backend::cuda {
 namespace {
@@ -16,6 +16,8 @@ constexpr Size3 largest_grid{INT32_MAX, 65535, 65535};
 constexpr uint32_t most_parameter_bytes = 32764;
 constexpr uint64_t largest_chosen_group = 256;
 constexpr uint64_t widest_chosen_tile = 64;
+
+std::atomic<uint64_t> kernels_loaded = 0;
 
 Bytes assemble(Context& context, std::string ptx) {
   const Scope cuda(context);
@@ -73,8 +75,9 @@ void for_each_group_size(const Grid& grid, const auto& visit) {
 
 }  // namespace
 
-LoadedKernel::LoadedKernel(Gpu& gpu, const Digest& key,
-                           const std::function<nvptx::Ptx()>& make_ptx) {
+LoadedKernel::LoadedKernel(Gpu& gpu, std::string name, const Digest& key,
+                           const std::function<nvptx::Ptx()>& make_ptx)
+    : name(std::move(name)), id(++kernels_loaded) {
   const Bytes image = DiskCache::shared().find_or_make(
       key.with("cubin").with(gpu.target().sm).with(gpu.driver_version()), [&] {
         nvptx::Ptx ptx = make_ptx();
@@ -98,8 +101,8 @@ LoadedKernel::LoadedKernel(Gpu& gpu, const Digest& key,
 CudaCode::CudaCode(Gpu& gpu, const Module& module, size_t kernel, const LaunchFacts& facts)
     : device_(gpu.info()),
       kernel_(module.kernels[kernel]),
-      loaded_(gpu, module.digest.with(kernel).with(facts.digest()),
-              [&] { return nvptx::generate_ptx(module, kernel, facts, gpu.target()); }),
+      loaded_(gpu, kernel_.name, module.digest.with(kernel).with(facts.digest()),
+              [&] { return nvptx::find_or_generate_ptx(module, kernel, facts, gpu.target()); }),
       fixed_local_size_(facts.local_size ? facts.local_size : kernel_.required_local_size) {
   if (nvptx::parameter_bytes(kernel_) > most_parameter_bytes) {
     fail(ErrorKind::OutOfResources, "Kernel '{}' has {} bytes of arguments, but the limit is {}.",
@@ -136,40 +139,28 @@ Size3 CudaCode::choose_local_size(const Size3& global_size) const {
   return 3 * volume(tile) >= 2 * volume(row) ? tile : row;
 }
 
-void CudaCode::launch(const Scope& cuda, StreamHandle* stream, const Dispatch& dispatch,
-                      Beacon beacon) const {
-  alignas(16) std::array<std::byte, most_parameter_bytes> block;
-  std::ranges::copy(dispatch.arguments, block.begin());
-  for (const Binding& binding : dispatch.bindings) {
-    const Address address =
-        binding.memory != nullptr ? binding.memory->address() + binding.offset : 0;
-    std::memcpy(&block[kernel_.parameters[binding.parameter].offset], &address, sizeof address);
-  }
-
+void CudaCode::encode(const Dispatch& dispatch, LaunchList& launches) const {
   const Grid& grid = dispatch.grid;
   nvptx::LaunchRecord record{.global_offset = grid.global_offset,
-                             .dimensions = grid.dimensions,
-                             .beacon_address = beacon.address,
-                             .beacon_value = beacon.value};
+                             .dimensions = static_cast<uint16_t>(grid.dimensions)};
   for (size_t axis = 0; axis < 3; ++axis) {
     record.group_count[axis] = divide_up(grid.global_size[axis], grid.local_size[axis]);
     record.whole_group[axis] = grid.local_size[axis];
     record.last_group[axis] =
         grid.global_size[axis] - (record.group_count[axis] - 1) * grid.local_size[axis];
   }
-  const uint64_t shared_bytes = dispatch.dynamic_local_bytes + nvptx::moved_local_bytes(kernel_);
   const auto launch_box = [&](const Size3& first, const Size3& count, const Size3& local) {
     record.first_group = first;
-    std::memcpy(&block[nvptx::record_offset(kernel_)], &record, sizeof record);
-    void* parameter = block.data();
-    const Result result =
-        cuda->cuLaunchKernel(loaded_.function, count[0], count[1], count[2], local[0], local[1],
-                             local[2], shared_bytes, stream, &parameter, nullptr);
-    if (result == Result::Success) return;
-    cuda->raise(result,
-                fmt::format("launch kernel '{}' in groups of {} with {} bytes of local memory",
-                            kernel_.name, volume(local),
-                            kernel_.static_local_bytes + dispatch.dynamic_local_bytes));
+    KernelLaunch& launch =
+        launches.add(loaded_, count, local, nvptx::record_offset(kernel_), record);
+    launch.shared_bytes = dispatch.dynamic_local_bytes + nvptx::moved_local_bytes(kernel_);
+    std::ranges::copy(dispatch.arguments, launch.parameters.begin());
+    for (const Binding& binding : dispatch.bindings) {
+      const Address address =
+          binding.memory != nullptr ? binding.memory->address() + binding.offset : 0;
+      std::memcpy(&launch.parameters[kernel_.parameters[binding.parameter].offset], &address,
+                  sizeof address);
+    }
   };
   const auto launch_blocks = [&](const Size3& origin, const Size3& blocks, const Size3& local) {
     for_each_box(blocks, largest_grid, [&](const Size3& first, const Size3& count) {

@@ -2,8 +2,7 @@
 
 #include <functional>
 
-#include "backend/cuda/context.hpp"
-#include "compiler/nvptx/ptx.hpp"
+#include "backend/cuda/kernel_launch.hpp"
 #include "device/device.hpp"
 
 namespace plait::backend::cuda {
@@ -13,18 +12,15 @@ class Gpu;
 // A module with one entry.
 struct LoadedKernel {
   // Machine code comes from the disk cache, under `key`, or else from `make_ptx`.
-  LoadedKernel(Gpu& gpu, const Digest& key, const std::function<compiler::nvptx::Ptx()>& make_ptx);
+  LoadedKernel(Gpu& gpu, std::string name, const Digest& key,
+               const std::function<compiler::nvptx::Ptx()>& make_ptx);
 
+  std::string name;
+  uint64_t id;  // Unlike a handle, it is never used again.
   Owned<ModuleHandle> module;
   FunctionHandle* function = nullptr;
   bool merges_groups = false;
   std::vector<Interleaving> rivals;
-};
-
-// A word that a kernel writes as it starts, which shows that all before it has completed.
-struct Beacon {
-  Address address = 0;  // Zero for none.
-  uint64_t value = 0;
 };
 
 class CudaCode final : public Code {
@@ -34,8 +30,7 @@ class CudaCode final : public Code {
   const CodeInfo& info() const override { return info_; }
   Size3 choose_local_size(const Size3& global_size) const override;
 
-  void launch(const Scope& cuda, StreamHandle* stream, const Dispatch& dispatch,
-              Beacon beacon) const;
+  void encode(const Dispatch& dispatch, LaunchList& launches) const;
 
  private:
   const DeviceInfo& device_;

@@ -43,12 +43,16 @@ class CudaDevice final : public Device, public MemoryGauge {
 
   std::unique_ptr<Code> load(const Module& module, size_t kernel,
                              const LaunchFacts& facts) override {
-    return with_room([&] { return std::make_unique<CudaCode>(gpu_, module, kernel, facts); });
+    return gpu_.with_room([&] { return std::make_unique<CudaCode>(gpu_, module, kernel, facts); });
   }
 
   std::unique_ptr<Stream> make_stream() override {
-    return with_room(
-        [&] { return std::make_unique<GpuStream>(std::make_unique<CudaChannel>(gpu_)); });
+    return std::make_unique<GpuStream>(std::make_unique<CudaChannel>(gpu_));
+  }
+
+  std::function<void()> take_preparation() override {
+    if (is_prepared_.exchange(true)) return nullptr;
+    return [this] { gpu_.helper(); };
   }
 
   std::unique_ptr<Timestamp> make_timestamp() override {
@@ -56,21 +60,12 @@ class CudaDevice final : public Device, public MemoryGauge {
   }
 
   std::unique_ptr<Recording> prepare(std::span<const Command> commands) override {
-    return with_room([&] { return std::make_unique<GpuRecording>(gpu_, commands); });
+    return gpu_.with_room([&] { return std::make_unique<GpuRecording>(gpu_, commands); });
   }
 
  private:
-  // The driver's own objects need device memory too, which the pool may be holding.
-  template <std::invocable Make>
-  std::invoke_result_t<Make> with_room(Make make) try {
-    return make();
-  } catch (const Error& error) {
-    if (error.kind() != ErrorKind::OutOfDeviceMemory) throw;
-    gpu_.pool(MemoryKind::Device).clear();
-    return make();
-  }
-
   Gpu gpu_;
+  std::atomic<bool> is_prepared_ = false;
 };
 
 DeviceInfo describe(const Driver& driver, int device) {

@@ -43,6 +43,9 @@ Driver open_driver(const char* library) {
   Driver driver;
 #define PLAIT_FIND_FUNCTION(name, ...) find_function(handle, #name, driver.name);
   PLAIT_CUDA_FUNCTIONS(PLAIT_FIND_FUNCTION)
+#define PLAIT_FIND_NEWER_FUNCTION(name, ...) \
+  driver.name = reinterpret_cast<decltype(driver.name)>(dlsym(handle, #name));
+  PLAIT_NEWER_CUDA_FUNCTIONS(PLAIT_FIND_NEWER_FUNCTION)
   return driver;
 }
 

@@ -16,6 +16,7 @@ struct GraphHandle;
 struct GraphExecHandle;
 struct LinkHandle;
 struct ModuleHandle;
+struct NodeHandle;
 struct StreamHandle;
 
 using Address = uint64_t;
@@ -68,7 +69,6 @@ constexpr unsigned stream_non_blocking = 1;
 constexpr unsigned event_disable_timing = 2;
 constexpr unsigned host_alloc_portable_and_mapped = 3;
 constexpr int jit_input_ptx = 1;
-constexpr int capture_mode_relaxed = 2;
 constexpr int memory_type_unified = 4;
 
 // CUDA_MEMCPY3D.
@@ -87,6 +87,24 @@ struct BoxCopy {
   Side from;
   Side to;
   std::array<size_t, 3> extent;
+};
+
+// CUDA_KERNEL_NODE_PARAMS_v2.
+struct KernelNode {
+  FunctionHandle* function = nullptr;
+  std::array<unsigned, 3> grid{};
+  std::array<unsigned, 3> block{};
+  unsigned shared_bytes = 0;
+  void** parameters = nullptr;
+  std::array<void*, 3> unused{};
+};
+
+// CUgraphEdgeData, for a kernel that may start before the one that it follows has ended.
+struct ProgrammaticEdge {
+  uint8_t from_port = 1;
+  uint8_t to_port = 0;
+  uint8_t type = 1;
+  std::array<uint8_t, 5> reserved{};
 };
 
 // X(exported name, parameters). Each returns a Result.
@@ -135,8 +153,6 @@ struct BoxCopy {
   X(cuStreamSynchronize, StreamHandle* stream)                                                     \
   X(cuStreamWaitEvent, StreamHandle* stream, EventHandle* event, unsigned flags)                   \
   X(cuStreamWriteValue64_v2, StreamHandle* stream, Address to, uint64_t value, unsigned flags)     \
-  X(cuStreamBeginCapture_v2, StreamHandle* stream, int mode)                                       \
-  X(cuStreamEndCapture, StreamHandle* stream, GraphHandle** graph)                                 \
   X(cuEventCreate, EventHandle** event, unsigned flags)                                            \
   X(cuEventDestroy_v2, EventHandle* event)                                                         \
   X(cuEventRecord, EventHandle* event, StreamHandle* stream)                                       \
@@ -146,11 +162,22 @@ struct BoxCopy {
   X(cuGraphInstantiateWithFlags, GraphExecHandle** executable, GraphHandle* graph, uint64_t flags) \
   X(cuGraphDestroy, GraphHandle* graph)                                                            \
   X(cuGraphExecDestroy, GraphExecHandle* executable)                                               \
+  X(cuGraphCreate, GraphHandle** graph, unsigned flags)                                            \
+  X(cuGraphAddKernelNode_v2, NodeHandle** node, GraphHandle* graph, NodeHandle* const* after,      \
+    size_t count, const KernelNode* kernel)                                                        \
+  X(cuGraphExecKernelNodeSetParams_v2, GraphExecHandle* executable, NodeHandle* node,              \
+    const KernelNode* kernel)                                                                      \
   X(cuGraphLaunch, GraphExecHandle* executable, StreamHandle* stream)
+
+// These are null before CUDA 12.3.
+#define PLAIT_NEWER_CUDA_FUNCTIONS(X)                                                              \
+  X(cuGraphAddDependencies_v2, GraphHandle* graph, NodeHandle* const* from, NodeHandle* const* to, \
+    const ProgrammaticEdge* edges, size_t count)
 
 struct Driver {
 #define PLAIT_DECLARE_FUNCTION(name, ...) std::add_pointer_t<Result(__VA_ARGS__)> name = nullptr;
   PLAIT_CUDA_FUNCTIONS(PLAIT_DECLARE_FUNCTION)
+  PLAIT_NEWER_CUDA_FUNCTIONS(PLAIT_DECLARE_FUNCTION)
 #undef PLAIT_DECLARE_FUNCTION
 
   // Throws an Error of the fitting kind. `action` completes "CUDA could not ...".

@@ -1,15 +1,18 @@
 #include "backend/cuda/encode.hpp"
 
+#include <bit>
 #include <cstring>
 
 #include "backend/common/shapes.hpp"
+#include "backend/cuda/helper_kernel.hpp"
 
 namespace plait::backend::cuda {
 namespace {
 
 constexpr uint64_t largest_pitch = INT32_MAX;
-constexpr unsigned fill_threads = 256;
-constexpr uint64_t fill_words_per_thread = 16;
+// Beyond these, the driver's own way is as quick, and leaves the multiprocessors free.
+constexpr uint64_t most_units_over_bus = 8 << 10;
+constexpr uint64_t most_units = 256 << 10;
 
 BoxCopy::Side side_of(const Place& place, const Size3& extent) {
   return {.address = address_of(place),
@@ -52,33 +55,76 @@ ByteView shortest_period(ByteView pattern) {
   return pattern;
 }
 
-Result start_fill(Gpu& gpu, const Scope& cuda, StreamHandle* stream, const Fill& fill) {
-  const ByteView period = shortest_period(fill.pattern);
-  std::array<uint64_t, 16> pattern{};
-  std::memcpy(pattern.data(), period.data(), period.size());
-  Address start = fill.memory->address() + fill.offset;
-  if (period.size() == 1) return cuda->cuMemsetD8Async(start, pattern[0], fill.size, stream);
-  if (period.size() == 2) return cuda->cuMemsetD16Async(start, pattern[0], fill.size / 2, stream);
-  if (period.size() == 4) return cuda->cuMemsetD32Async(start, pattern[0], fill.size / 4, stream);
+uint64_t alignment_of(uint64_t bits) {
+  return uint64_t{1} << std::countr_zero(bits | 16);
+}
 
-  uint64_t words = fill.size / sizeof(uint64_t);
-  uint64_t mask = period.size() / sizeof(uint64_t) - 1;
-  std::array<void*, 4> parameters{&start, &words, &mask, pattern.data()};
-  return cuda->cuLaunchKernel(gpu.fill_kernel(),
-                              divide_up(words, fill_threads * fill_words_per_thread), 1, 1,
-                              fill_threads, 1, 1, 0, stream, parameters.data(), nullptr);
+std::optional<HelperArguments> for_helper(const Copy& copy) {
+  const uint64_t bytes = copy.extent[0];
+  if (copy.from.memory == nullptr || copy.to.memory == nullptr || volume(copy.extent) != bytes ||
+      bytes == 0) {
+    return std::nullopt;
+  }
+  const Address to = address_of(copy.to);
+  const Address from = address_of(copy.from);
+  const uint64_t alignment = alignment_of(to | from | bytes);
+  const uint64_t unit = alignment == 16 ? 16 : alignment >= 4 ? 4 : 1;
+  const bool crosses_bus =
+      copy.from.memory->host_address() != nullptr || copy.to.memory->host_address() != nullptr;
+  if (bytes / unit > (crosses_bus ? most_units_over_bus : most_units)) return std::nullopt;
+  return HelperArguments{to, from, bytes, unit};
+}
+
+// The driver fills only with up to four bytes.
+std::optional<HelperArguments> for_helper(const Fill& fill) {
+  const Address to = fill.memory->address() + fill.offset;
+  const uint64_t unit = std::min<uint64_t>(alignment_of(to | fill.size), 8);
+  if (fill.size == 0 || unit < 4 ||
+      (fill.size / unit > most_units && shortest_period(fill.pattern).size() <= 4)) {
+    return std::nullopt;
+  }
+  HelperArguments arguments{to, 0, fill.size, unit};
+  for (size_t at = 0; at < arguments.pattern.size(); ++at) {
+    arguments.pattern[at] = fill.pattern[at & (fill.pattern.size() - 1)];
+  }
+  return arguments;
+}
+
+std::optional<HelperArguments> for_helper(const Command& command) {
+  if (const auto* copy = std::get_if<Copy>(&command)) return for_helper(join_rows(*copy));
+  if (const auto* fill = std::get_if<Fill>(&command)) return for_helper(*fill);
+  return std::nullopt;
+}
+
+Result start_fill(const Scope& cuda, StreamHandle* stream, const Fill& fill) {
+  const ByteView period = shortest_period(fill.pattern);
+  uint32_t value = 0;
+  std::memcpy(&value, period.data(), period.size());
+  const Address start = fill.memory->address() + fill.offset;
+  if (period.size() == 1) return cuda->cuMemsetD8Async(start, value, fill.size, stream);
+  if (period.size() == 2) return cuda->cuMemsetD16Async(start, value, fill.size / 2, stream);
+  return cuda->cuMemsetD32Async(start, value, fill.size / 4, stream);
 }
 
 }  // namespace
 
-void encode(Gpu& gpu, const Scope& cuda, StreamHandle* stream, const Command& command,
-            Beacon beacon) {
+bool runs_as_kernels(const Command& command) {
+  return std::holds_alternative<Dispatch>(command) || for_helper(command).has_value();
+}
+
+void encode_kernels(Gpu& gpu, const Command& command, LaunchList& launches) {
   if (const auto* dispatch = std::get_if<Dispatch>(&command)) {
-    static_cast<const CudaCode*>(dispatch->code)->launch(cuda, stream, *dispatch, beacon);
-  } else if (const auto* copy = std::get_if<Copy>(&command)) {
+    static_cast<const CudaCode*>(dispatch->code)->encode(*dispatch, launches);
+  } else {
+    add_helper(gpu.helper(), for_helper(command).value(), launches);
+  }
+}
+
+void start_transfer(const Scope& cuda, StreamHandle* stream, const Command& command) {
+  if (const auto* copy = std::get_if<Copy>(&command)) {
     encode_copy(cuda, stream, join_rows(*copy));
   } else if (const Fill& fill = std::get<Fill>(command); fill.size != 0) {
-    cuda->check(start_fill(gpu, cuda, stream, fill), "fill memory");
+    cuda->check(start_fill(cuda, stream, fill), "fill memory");
   }
 }
 

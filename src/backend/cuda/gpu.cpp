@@ -1,48 +1,12 @@
 #include "backend/cuda/gpu.hpp"
 
 #include "backend/common/host_machine.hpp"
+#include "backend/cuda/encode.hpp"
 #include "backend/cuda/graph.hpp"
+#include "backend/cuda/helper_kernel.hpp"
 
 namespace plait::backend::cuda {
 namespace {
-
-// The stride is a multiple of the pattern, so each thread writes one word of it over and over.
-constexpr std::string_view fill_ptx = R"(
-.version 7.0
-.target sm_75
-.address_size 64
-
-.visible .entry plait_kernel(.param .u64 start, .param .u64 words, .param .u64 mask,
-                             .param .align 8 .b8 pattern[128]) {
-  .reg .b32 %block, %blocks, %width, %thread;
-  .reg .b64 %base, %count, %index, %stride, %place, %word;
-  .reg .pred %done;
-
-  mov.u32 %block, %ctaid.x;
-  mov.u32 %blocks, %nctaid.x;
-  mov.u32 %width, %ntid.x;
-  mov.u32 %thread, %tid.x;
-  cvt.u64.u32 %index, %thread;
-  mad.wide.u32 %index, %block, %width, %index;
-  mul.wide.u32 %stride, %blocks, %width;
-
-  ld.param.u64 %word, [mask];
-  and.b64 %word, %word, %index;
-  mov.u64 %place, pattern;
-  mad.lo.u64 %place, %word, 8, %place;
-  ld.param.u64 %word, [%place];
-
-  ld.param.u64 %base, [start];
-  ld.param.u64 %count, [words];
-next:
-  setp.ge.u64 %done, %index, %count;
-  @%done ret;
-  mad.lo.u64 %place, %index, 8, %base;
-  st.global.u64 [%place], %word;
-  add.u64 %index, %index, %stride;
-  bra next;
-}
-)";
 
 // The newest PTX that a driver reads, times ten. Inline assembly may need it.
 unsigned newest_ptx(int driver_version) {
@@ -65,18 +29,16 @@ Gpu::Gpu(const Driver& driver, int device, DeviceInfo info, int driver_version)
               std::min(HostMachine::get().memory_bytes / 32, uint64_t{1} << 30)) {}
 
 compiler::nvptx::Target Gpu::target() const {
-  return {
-      .sm = info_.nvidia->compute_capability_major * 10 + info_.nvidia->compute_capability_minor,
-      .ptx = newest_ptx(driver_version_)};
+  return {.sm = info_.nvidia->sm(), .ptx = newest_ptx(driver_version_)};
 }
 
-FunctionHandle* Gpu::fill_kernel() {
+const LoadedKernel& Gpu::helper() {
   const std::scoped_lock lock(mutex_);
-  if (!fill_kernel_) {
-    fill_kernel_.emplace(*this, Digest().with(fill_ptx),
-                         [] { return compiler::nvptx::Ptx{std::string(fill_ptx)}; });
+  if (!helper_) {
+    helper_.emplace(*this, "helper", Digest().with("helper"),
+                    [&] { return compiler::nvptx::Ptx{helper_ptx(target())}; });
   }
-  return fill_kernel_->function;
+  return *helper_;
 }
 
 // A plain pointer may still lie in pinned memory: programs map a buffer to get some.
@@ -93,8 +55,17 @@ bool Gpu::is_pinned(const Place& place, const Size3& extent) {
   return start != 0 && first >= start && end <= start + size;
 }
 
+bool Gpu::can_record(const Step& step) const {
+  return step.route == Route::Device && runs_as_kernels(step.command);
+}
+
 std::unique_ptr<NativeCommands> Gpu::record(std::span<const SavedStep> steps) {
-  return steps.size() > 1 ? std::make_unique<Graph>(*this, steps) : nullptr;
+  // A stream makes graphs of short runs by itself, and then adds its report to them.
+  constexpr size_t fewest_steps = 8;
+  if (steps.size() < fewest_steps) return nullptr;
+  LaunchList launches;
+  for (const SavedStep& saved : steps) encode_kernels(*this, saved.step().command, launches);
+  return std::make_unique<Graph>(*this, launches.all());
 }
 
 }  // namespace plait::backend::cuda

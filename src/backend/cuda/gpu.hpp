@@ -21,14 +21,23 @@ class Gpu final : public Accelerator {
   MemoryPool& pool(MemoryKind kind) { return kind == MemoryKind::Host ? pinned_ : device_memory_; }
   AnchorSource& anchors() { return anchors_; }
 
-  // Writes a pattern of 64-bit words. It takes the start, the number of words, the pattern's words
-  // less one, and 128 bytes of pattern. The grid must be a multiple of 16 threads.
-  FunctionHandle* fill_kernel();
+  // The driver's own objects need device memory too, which the pool may be holding.
+  template <std::invocable Make>
+  std::invoke_result_t<Make> with_room(Make make) try {
+    return make();
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::OutOfDeviceMemory) throw;
+    pool(MemoryKind::Device).clear();
+    return make();
+  }
+
+  const LoadedKernel& helper();  // See helper_kernel.hpp.
 
   std::unique_ptr<Memory> allocate_staging(uint64_t size) override {
     return pinned_.allocate(size);
   }
   bool is_pinned(const Place& place, const Size3& extent) override;
+  bool can_record(const Step& step) const override;
   std::unique_ptr<NativeCommands> record(std::span<const SavedStep> steps) override;
 
  private:
@@ -39,7 +48,7 @@ class Gpu final : public Accelerator {
   MemoryPool pinned_;
   AnchorSource anchors_;
   std::mutex mutex_;
-  std::optional<LoadedKernel> fill_kernel_;
+  std::optional<LoadedKernel> helper_;
 };
 
 }  // namespace plait::backend::cuda

@@ -25,8 +25,8 @@ class Gpu final : public Accelerator {
   bool is_copied_whole(const Memory& memory) const override {
     return resource_of(memory).image != nullptr;
   }
-  bool can_record(Route route) const override {
-    return route == Route::Device || route == Route::Timestamp;
+  bool can_record(const Step& step) const override {
+    return step.route == Route::Device || step.route == Route::Timestamp;
   }
   std::unique_ptr<NativeCommands> record(std::span<const SavedStep> steps) override;
 

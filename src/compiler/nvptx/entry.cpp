@@ -1,5 +1,6 @@
 #include "compiler/nvptx/entry.hpp"
 
+#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/Support/OptimizedStructLayout.h>
@@ -70,6 +71,19 @@ class Prologue {
     }
   }
 
+  // Nothing orders a read-only load after the wait, so a loop keeps the driver from moving it up.
+  void wait_for_previous_kernel() {
+    Value* lets_next_start =
+        load(builder_.getInt8Ty(), record_ + offsetof(LaunchRecord, lets_next_start));
+    auto* type = llvm::FunctionType::get(builder_.getVoidTy(),
+                                         {builder_.getInt1Ty(), builder_.getInt1Ty()}, false);
+    constexpr llvm::StringLiteral text =
+        "{ again: griddepcontrol.wait; @$0 bra.uni again; @$1 griddepcontrol.launch_dependents; }";
+    builder_.CreateCall(
+        llvm::InlineAsm::get(type, text, "b,b,~{memory}", true),
+        {builder_.CreateIsNotNull(zero()), builder_.CreateIsNotNull(lets_next_start)});
+  }
+
   // Ends the first block, like `write_beacon`.
   void leave_if_beyond_grid() {
     Value* beyond = builder_.getFalse();
@@ -99,7 +113,11 @@ class Prologue {
     Value* is_first = builder_.CreateIsNull(place);
     only_if(builder_.CreateAnd(is_first, builder_.CreateIsNotNull(beacon)));
     Value* value = load(builder_.getInt64Ty(), record_ + offsetof(LaunchRecord, beacon_value));
-    builder_.CreateStore(value, beacon, true);
+    llvm::Instruction* store = builder_.CreateStore(value, beacon, true);
+    builder_.SetInsertPoint(store);
+    only_if(builder_.CreateIsNotNull(
+        load(builder_.getInt8Ty(), record_ + offsetof(LaunchRecord, fences_beacon))));
+    builder_.CreateFence(llvm::AtomicOrdering::AcquireRelease);
   }
 
  private:
@@ -199,7 +217,7 @@ class Prologue {
         if (facts_.zero_global_offset) return llvm::ConstantInt::get(index_, 0);
         return field(offsetof(LaunchRecord, global_offset), axis);
       case Query::Dimensions:
-        return load(builder_.getInt32Ty(), record_ + offsetof(LaunchRecord, dimensions));
+        return load(builder_.getInt16Ty(), record_ + offsetof(LaunchRecord, dimensions));
       case Query::SubGroupSize:
       case Query::LocalIndex:
       case Query::Arena:
@@ -261,7 +279,7 @@ llvm::Use* approximated_operand(llvm::IntrinsicInst& call) {
 }  // namespace
 
 llvm::Function& make_entry(llvm::Function& function, const KernelInfo& kernel,
-                           const LaunchFacts& facts, bool merges_groups) {
+                           const LaunchFacts& facts, bool merges_groups, bool starts_early) {
   LaunchFacts known = facts;
   known.local_size = facts.group_size(kernel);
   llvm::Function& entry = declare_entry(function, kernel, known);
@@ -291,6 +309,7 @@ llvm::Function& make_entry(llvm::Function& function, const KernelInfo& kernel,
       answered.push_back(call);
     }
   }
+  if (starts_early) prologue.wait_for_previous_kernel();
   if (merges_groups) prologue.leave_if_beyond_grid();
   prologue.write_beacon();
   for (llvm::CallInst* call : answered) call->eraseFromParent();

@@ -9,7 +9,7 @@ namespace plait::compiler::nvptx {
 
 // Moves the body of `function` to the entry, and answers its queries and barriers.
 llvm::Function& make_entry(llvm::Function& function, const KernelInfo& kernel,
-                           const LaunchFacts& facts, bool merges_groups);
+                           const LaunchFacts& facts, bool merges_groups, bool starts_early);
 
 // The driver folds an approximate instruction on a constant to a result that the GPU might not
 // give, and what is constant differs between variants. This hides such operands from it.

@@ -32,6 +32,17 @@ constexpr auto generations = std::to_array<Target>({{75, 78},
 // Private variables are reached through it too.
 constexpr unsigned flat_address_space = 0;
 
+// For code that a variant replaces if it runs for long. LLVM's own pipeline goes over unrolled
+// loops many times, and finds little that the driver's compiler would not.
+constexpr std::string_view quick_passes =
+    "nvvm-reflect,globalopt,function(nvvm-intr-range,sroa,early-cse<memssa>,"
+    "speculative-execution,jump-threading,correlated-propagation,simplifycfg,"
+    "instcombine<no-verify-fixpoint>,aggressive-instcombine,reassociate,"
+    "loop-mssa(loop-instsimplify,loop-simplifycfg,licm,loop-rotate,licm,simple-loop-unswitch),"
+    "simplifycfg,gvn,instcombine<no-verify-fixpoint>,loop(indvars,loop-deletion,loop-unroll-full),"
+    "memcpyopt,sroa,simplifycfg,loop-unroll<O3>,sroa,early-cse<memssa>,dse,infer-alignment,"
+    "instcombine<no-verify-fixpoint>,loop-mssa(licm),adce,div-rem-pairs,simplifycfg),globaldce";
+
 constexpr uint32_t classic_parameter_limit = 4096;
 constexpr unsigned ptx_with_hopper_instructions = 80;
 constexpr unsigned ptx_with_large_parameters = 81;
@@ -65,7 +76,7 @@ struct Optimized {
 };
 
 Optimized optimize(Context& context, const Module& module, size_t kernel, const LaunchFacts& facts,
-                   llvm::TargetMachine& machine) {
+                   const Target& target, llvm::TargetMachine& machine) {
   const KernelInfo& info = module.kernels[kernel];
   std::unique_ptr<llvm::Module> ir =
       lower_kernel(context, module, kernel, facts, {.is_nvptx = true}).module;
@@ -83,11 +94,13 @@ Optimized optimize(Context& context, const Module& module, size_t kernel, const 
   llvm::Function& function = *ir->getFunction(info.name);
   const bool merges = should_merge_groups(function, info, facts);
   if (uses_sub_groups(function)) lower_sub_groups(steps, function, facts.group_size(info));
-  steps.run("entry", [&] { entry = &make_entry(function, info, facts, merges); });
+  steps.run("entry",
+            [&] { entry = &make_entry(function, info, facts, merges, target.starts_early()); });
   steps.run("local-null", [&] { distinguish_local_null(*entry); });
   steps.run("fences", [&] { fence_ordered_atomics(*entry); });
   steps.run("unrolling", [&] { request_unrolling(*entry); });
-  steps.run_llvm("optimize", "default<O3>");
+  const bool is_first_code = !facts.group_size(info) && !facts.uneven_groups;
+  steps.run_llvm("optimize", is_first_code ? quick_passes : "default<O3>");
   steps.run("hide-constants", [&] { hide_approximated_constants(*entry, info); });
   return {std::move(ir), merges, std::move(rivals)};
 }
@@ -98,7 +111,8 @@ Ptx generate_ptx(const Module& module, size_t kernel, const LaunchFacts& facts,
                  const Target& target) {
   Context context;
   const auto machine = make_machine(target, module, kernel);
-  const auto [ir, merges_groups, rivals] = optimize(context, module, kernel, facts, *machine);
+  const auto [ir, merges_groups, rivals] =
+      optimize(context, module, kernel, facts, target, *machine);
   for (llvm::GlobalVariable& variable : ir->globals()) {
     if (variable.hasInitializer()) variable.setLinkage(llvm::GlobalValue::InternalLinkage);
   }
@@ -111,7 +125,7 @@ std::string list_ir(const Module& module, size_t kernel, const LaunchFacts& fact
                     const Target& target) {
   Context context;
   const auto machine = make_machine(target, module, kernel);
-  return print_ir(*optimize(context, module, kernel, facts, *machine).ir);
+  return print_ir(*optimize(context, module, kernel, facts, target, *machine).ir);
 }
 
 }  // namespace plait::compiler::nvptx

@@ -13,6 +13,8 @@
 //   merged, as are some with short rows. A block then has any shape of up to
 //   `merged_block_threads`, the grid (and `first_group`) counts blocks and covers the global size,
 //   and threads beyond that size do nothing.
+// - For a target that `starts_early`, a kernel first waits for the one before it, so that it can be
+//   launched as a programmatic dependent.
 #pragma once
 
 #include <string>
@@ -32,8 +34,10 @@ struct LaunchRecord {
   // Read only where groups may be uneven: the size of a whole one, and of the last along each axis.
   std::array<uint16_t, 4> whole_group{};
   std::array<uint16_t, 4> last_group{};
-  uint32_t dimensions = 1;
-  uint32_t zero = 0;  // Must stay so. It hides constants from the driver's compiler.
+  uint16_t dimensions = 1;
+  bool fences_beacon = false;    // What earlier work wrote to the host must arrive before it.
+  bool lets_next_start = false;  // The next kernel may be placed once this one has started.
+  uint32_t zero = 0;             // Must stay so. It hides constants from the driver's compiler.
   // Unless the address is zero, the first thread writes the value there as it starts. That tells
   // the host that all earlier work has completed, at the cost of no further command.
   uint64_t beacon_address = 0;
@@ -59,6 +63,8 @@ inline uint32_t parameter_bytes(const KernelInfo& kernel) {
 struct Target {
   unsigned sm = 75;  // The compute capability, times ten. Turing (75) is the oldest.
   unsigned ptx = 0;  // The PTX version, times ten. 0: the oldest that has `sm`, and at least 7.8.
+
+  bool starts_early() const { return sm >= 90; }
 };
 
 struct Ptx {

@@ -43,21 +43,17 @@ std::vector<Interleaving> propose_rivals(llvm::Function& function, const KernelI
     rivals.push_back({axis, items, run, static_cast<uint32_t>(group[axis])});
   };
   if (cooperates(function)) {
-    for (const uint32_t items : {4, 2, 8}) {
+    for (const uint32_t items : {4, 8, 2}) {
       if (const auto way = within_group(group, items)) rivals.push_back(*way);
     }
   } else if (tells_items_apart(function, 1)) {
     propose(1, 4, 1);
     propose(0, 4, 1);
-    propose(1, 8, 1);
     propose(1, 2, 1);
-    propose(0, 4, warp);
   } else {
     propose(0, 4, 1);
     propose(0, 4, warp);
     propose(0, 2, 1);
-    propose(0, 2, warp);
-    propose(0, 8, 1);
   }
   std::erase_if(rivals, [&](const Interleaving& way) { return !can_interleave(function, way); });
   return rivals;

@@ -195,7 +195,9 @@ class Interleaver {
     return value != nullptr ? builder.CreateZExt(value, builder.getInt64Ty(), "", true) : nullptr;
   }
 
-  Value* of_item(Value* value, unsigned item) const { return copies_[item].lookup_or(value, value); }
+  Value* of_item(Value* value, unsigned item) const {
+    return copies_[item].lookup_or(value, value);
+  }
 
   BasicBlock* copy_for_each_item(const Detour& detour) {
     BasicBlock* next = detour.meeting;
@@ -216,7 +218,8 @@ class Interleaver {
   void part_on_disagreement(const Parting& parting) {
     BasicBlock* block = parting.detour->blocks.front();
     Instruction* choice = block->getTerminator();
-    if (!parting.is_worth_asking) return ReplaceInstWithInst(choice, BranchInst::Create(parting.alone));
+    if (!parting.is_worth_asking)
+      return ReplaceInstWithInst(choice, BranchInst::Create(parting.alone));
     IRBuilder<> builder(choice);
     Value* first = cast<BranchInst>(choice)->getCondition();
     Value* differ = builder.getFalse();
