@@ -23,6 +23,8 @@ class Channel {
   void replay(const Recording& recording) { last_tick_ = stream_->replay(recording); }
   // Runs a copy of any device's memory in order with this stream.
   void submit_on(Device& owner, const Copy& copy);
+  // Likewise, but on another stream, where it starts after the tick `after` of this one.
+  void submit_beside(Device& owner, const Copy& copy, Tick after);
   void wait_for(const std::shared_ptr<Stream>& other, Tick tick);
 
   // Moves out the streams waited for since the last call. They must live until `last_tick`.

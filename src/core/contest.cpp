@@ -11,6 +11,9 @@ using namespace std::chrono_literals;
 constexpr uint64_t fewest_items_per_unit = 512;
 // Shorter launches are mostly overhead.
 constexpr auto shortest_launch = 10us;
+// A rival that takes this many times as long over a long launch gets no second turn.
+constexpr double hopeless = 1.5;
+constexpr auto long_launch = 1ms;
 constexpr unsigned turns_per_round = 3;
 constexpr unsigned most_turns = 5 * turns_per_round;
 // A rival must be this much faster to be believed.
@@ -67,6 +70,9 @@ Contest::Entry* Contest::give_turn(const Size3& global_size) {
 
 void Contest::report(Entry& entry, const Size3& global_size, Duration time) {
   entry.paces.push_back(static_cast<double>(time.count()) / volume(global_size));
+  if (time >= long_launch && !leader_->paces.empty() && &entry != leader_) {
+    entry.is_out |= entry.paces.back() > hopeless * std::ranges::max(leader_->paces);
+  }
   const auto is_done = [&](const Entry& it) { return it.is_out || it.paces.size() >= rounds_; };
   if (std::ranges::all_of(entries_, is_done)) judge();
 }
@@ -102,7 +108,8 @@ std::optional<Interleaving> Contest::call_rival(Duration enough) {
 
 void Contest::enter(const Interleaving& way, std::unique_ptr<Code> code) {
   awaits_rival_ = false;
-  if (!code) return;
+  // One that no longer fits the registers would lose by far.
+  if (!code || code->info().private_bytes > entries_.front().code->info().private_bytes) return;
   entries_.push_back({std::move(code), way});
   // A device's clock and a program's data change, so old times are not held against new ones.
   for (Entry& entry : entries_) {

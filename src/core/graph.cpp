@@ -137,7 +137,10 @@ std::shared_ptr<Event> Graph::run(const Order& order) {
 std::shared_ptr<Event> Graph::run_unprepared(const Order& order) {
   const QueueOptions& options = queue_->options();
   const bool is_timed = options.profiles && order.wants_event;
-  return is_timed || options.out_of_order ? run_as_batch(order) : run_steps(order);
+  std::shared_ptr<Event> event =
+      is_timed || options.out_of_order ? run_as_batch(order) : run_steps(order);
+  queue_->flush();
+  return event;
 }
 
 std::shared_ptr<Event> Graph::run_steps(const Order& order) {

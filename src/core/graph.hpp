@@ -51,7 +51,7 @@ class Graph {
   unsigned runs_ = 0;
   bool can_prepare_ = true;
   std::vector<Variants::Choice> chosen_;  // For each step.
-  bool is_contested_ = false;  // A launch is to be timed, which a replay cannot do.
+  bool is_contested_ = false;             // A launch is to be timed, which a replay cannot do.
   Clock::time_point next_choice_;
   std::shared_ptr<const Prepared> prepared_;
 };

@@ -5,10 +5,12 @@
 namespace plait::core {
 namespace {
 
-void acquire_buffers(const Job& job, Channel& channel) {
+void acquire_buffers(Job& job, Channel& channel) {
+  const Tick before = channel.last_tick();
   for (const Job::Use& use : job.uses) {
     use.buffer->storage().acquire(channel, use.site, use.range, use.access);
   }
+  job.has_moved_data = channel.last_tick() != before;
 }
 
 // Runs `work`, which submits commands, between two timestamps if `timed`.
@@ -30,7 +32,11 @@ void Job::submit(Channel& channel, TimerPool& timers, bool profiles) {
   if (!code) {
     return submit_timed(*this, channel, timers, profiles, [&] {
       acquire_buffers(*this, channel);
-      if (command) channel.submit(*command);
+      if (earliest_start && !has_moved_data) {
+        channel.submit_beside(channel.device(), std::get<Copy>(*command), *earliest_start);
+      } else if (command) {
+        channel.submit(*command);
+      }
       if (recording != nullptr) channel.replay(*recording);
       submit_sequel();
     });
@@ -82,6 +88,8 @@ void Job::clear() {
   prerequisites.clear();
   follows_earlier = precedes_later = is_doomed = is_registered = false;
   timed = {};
+  earliest_start.reset();
+  has_moved_data = false;
   event.reset();
   awaited_streams.clear();
   timer.reset();

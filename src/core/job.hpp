@@ -36,7 +36,10 @@ struct Job {
   bool is_registered = false;    // Its held prerequisites will resume its queue.
   std::shared_ptr<Event> event;
 
+  std::optional<Tick> earliest_start;  // Of a copy that may pass the commands after this tick.
+
   // Set by `submit`.
+  bool has_moved_data = false;  // To bring its buffers into place.
   std::vector<std::shared_ptr<Stream>> awaited_streams;
   TimerPool::Loan timer{nullptr, {}};
   Variants::Choice timed;  // If it wants the time.

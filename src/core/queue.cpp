@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "base/log.hpp"
+#include "core/overtaking.hpp"
 #include "core/service_thread.hpp"
 
 namespace plait::core {
@@ -47,6 +48,7 @@ std::shared_ptr<Event> Queue::enqueue(Jobs jobs, const Order& order) {
   QueueList resumable;
   std::unique_lock lock(mutex_);
   keep_tended();
+  if (is_large_transfer(job)) retire_finished();  // It passes only what is still running.
   if (held_.empty() && readiness(job) == Readiness::Ready) {
     start(jobs, jobs.begin(), resumable);
     const Tick tick = job.tick;
@@ -127,6 +129,8 @@ void Queue::start(Jobs& from, Jobs::iterator job, QueueList& resumable) {
     }
     const bool profiles = options_.profiles && event;
     if (profiles) event->host_times_.submitted = now_nanoseconds();
+    if (!options_.profiles && is_large_transfer(*job))
+      job->earliest_start = earliest_start(running_);
     job->submit(channel_, timers_, profiles);
   } catch (...) {
     note_progress();
@@ -190,6 +194,7 @@ void Queue::resume(QueueList queues) {
     queues.pop_back();
     const std::scoped_lock lock(queue->mutex_);
     queue->start_held(queue->held_.begin(), queues);
+    if (!queue->running_.empty()) queue->flush();
   }
 }
 

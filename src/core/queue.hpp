@@ -65,7 +65,7 @@ class Queue : public std::enable_shared_from_this<Queue> {
                               ByteView pattern, const Order& order = {});
 
   // Where the host finds the buffer's first byte while it is mapped.
-  std::byte* map_address(const Buffer& buffer);
+  std::byte* map_address(const Buffer& buffer, uint64_t bytes_needed = UINT64_MAX);
   std::shared_ptr<Event> map(const std::shared_ptr<Buffer>& buffer, const Range& range,
                              Access access, const Order& order = {});
   // Takes what `map` took.
@@ -81,6 +81,8 @@ class Queue : public std::enable_shared_from_this<Queue> {
   std::shared_ptr<Event> marker(const Order& order = {});
   std::shared_ptr<Event> barrier(const Order& order = {});
 
+  // Starts at once what the device would have held back for some microseconds.
+  void flush() { channel_.stream()->flush(); }
   // Waits for all earlier commands. Throws if the device failed.
   void finish();
   // The same, but not for held commands that cannot touch `storage`.
@@ -121,7 +123,7 @@ class Queue : public std::enable_shared_from_this<Queue> {
   void start_held(Jobs::iterator first, QueueList& resumable);
   bool start_or_fail(Jobs::iterator job, Readiness state, QueueList& resumable);
   void retire_front(const Error* failure);
-  void retire_finished();
+  void retire_finished(bool is_awaited = false);
   void keep_tended();
 
   // These take it.

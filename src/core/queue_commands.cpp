@@ -68,7 +68,7 @@ const Storage::Replica& Queue::use(Job& job, const std::shared_ptr<Buffer>& buff
 
 void Queue::use_on_host(Job& job, const std::shared_ptr<Buffer>& buffer, const Range& range,
                         Access access) {
-  map_address(*buffer);
+  map_address(*buffer, range.size);
   job.uses.push_back({buffer, Storage::host_site, in_storage(*buffer, range), access});
 }
 
@@ -189,8 +189,9 @@ std::shared_ptr<Event> Queue::fill(const std::shared_ptr<Buffer>& buffer, const 
   return enqueue(std::move(jobs), order);
 }
 
-std::byte* Queue::map_address(const Buffer& buffer) {
-  return retry_after(reclaim_memory, [&] { return buffer.storage().host_address(device()); }) +
+std::byte* Queue::map_address(const Buffer& buffer, uint64_t bytes_needed) {
+  return retry_after(reclaim_memory,
+                     [&] { return buffer.storage().host_address(device(), bytes_needed); }) +
          buffer.range().offset;
 }
 

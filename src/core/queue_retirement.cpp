@@ -26,9 +26,24 @@ Registry& registry() {
   return instance;
 }
 
+void prepare_in_background(Device& device) {
+  std::function<void()> preparation = device.take_preparation();
+  if (!preparation) return;
+  // A GPU's driver is torn down at exit, whoever is inside it.
+  ServiceThread::renew_exit_handler();
+  ServiceThread::compiler().post_at(ServiceThread::Clock::now(), [run = std::move(preparation)] {
+    try {
+      run();
+    } catch (const std::exception& error) {
+      log(LogLevel::Detail, "The first command will have to try again: {}", error.what());
+    }
+  });
+}
+
 }  // namespace
 
 std::shared_ptr<Queue> Queue::create(Device& device, const QueueOptions& options) {
+  prepare_in_background(device);
   auto queue = std::make_shared<Queue>(Private(), device, options);
   const std::scoped_lock lock(registry().mutex);
   std::erase_if(registry().queues, [](const auto& other) { return other.expired(); });
@@ -89,10 +104,12 @@ void Queue::retire_front(const Error* failure) {
   if (spare_.size() > most_spare_jobs) spare_.pop_back();
 }
 
-void Queue::retire_finished() {
+void Queue::retire_finished(bool is_awaited) {
   while (!running_.empty()) {
     try {
-      if (!channel_.stream()->wait(running_.front().tick, {})) return;
+      Stream& stream = *channel_.stream();
+      const Tick tick = running_.front().tick;
+      if (!(is_awaited ? stream.wait(tick, {}) : stream.peek(tick))) return;
       retire_front(nullptr);
     } catch (const Error& failure) {
       retire_front(&failure);
@@ -102,7 +119,8 @@ void Queue::retire_finished() {
 
 void Queue::poll() {
   const std::scoped_lock lock(mutex_);
-  retire_finished();
+  if (!running_.empty()) flush();
+  retire_finished(true);
 }
 
 // A stream starts a command once it has finished those before it, and other streams theirs.

@@ -4,6 +4,11 @@
 #include <limits>
 
 namespace plait::core {
+namespace {
+
+constexpr uint64_t largest_pinned_anyway = 16 << 20;
+
+}  // namespace
 
 Storage::Storage(uint64_t size, std::byte* host, const StorageOptions& options)
     : size_(size), options_(options), host_(host) {
@@ -31,10 +36,15 @@ const Storage::Replica& Storage::replica_on_locked(Device& device) {
   return found != nullptr ? *found : add_replica(device);
 }
 
-std::byte* Storage::host_address(Device& allocator) {
+std::byte* Storage::host_address(Device& allocator, uint64_t bytes_needed) {
   if (allocator.info().shares_host_memory && options_.sharing < Sharing::Coarse)
     replica_on(allocator);
   const std::scoped_lock lock(mutex_);
+  const bool is_sparse = size_ > largest_pinned_anyway && bytes_needed < size_ / 4;
+  if (host_ == nullptr && is_sparse && options_.kind == MemoryKind::Device) {
+    sparse_ = backend::cpu::Pages(size_);
+    host_ = sparse_.data();
+  }
   ensure_host_copy(allocator);
   return host_;
 }

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <optional>
 
+#include "backend/cpu/host_memory.hpp"
 #include "core/channel.hpp"
 #include "core/residency.hpp"
 
@@ -56,7 +57,8 @@ class Storage {
   const Replica& replica_on(Device& device);
   // The one that the program's pointers point into.
   const Replica& addressed_replica_on(Device& device);
-  std::byte* host_address(Device& allocator);
+  // A host that needs only a small part of a large storage gets memory that is not pinned.
+  std::byte* host_address(Device& allocator, uint64_t bytes_needed = UINT64_MAX);
 
   bool has_replica_on(const Device& device);
 
@@ -86,7 +88,8 @@ class Storage {
   std::atomic<const Replica*> first_replica_ = nullptr;  // To be found without the lock.
   std::mutex mutex_;
   std::byte* host_;
-  Replica staging_;  // The host's copy, if it is neither the user's nor a device's.
+  Replica staging_;             // The host's copy, if it is neither the user's nor a device's.
+  backend::cpu::Pages sparse_;  // In place of that. Only the pages that are touched take memory.
   std::list<Replica> replicas_;
   std::list<Replica> borrowed_;         // The host's copy, as devices see it in place.
   std::optional<Residency> residency_;  // Empty while the contents are undefined.

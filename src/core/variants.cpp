@@ -283,7 +283,8 @@ Variants::Choice Variants::choose(const Launch& launch, bool can_time) {
 
   const LaunchFacts& wanted = history_.observe(launch);
   could_improve_ = attempts_ < limit && (best == nullptr || rank(wanted) > rank(best->facts));
-  if (could_improve_ && !compiling_ && !choice.wants_time) choice.wants_time = count_launch(launch, wanted);
+  if (could_improve_ && !compiling_ && !choice.wants_time)
+    choice.wants_time = count_launch(launch, wanted);
   update_expectation();
   return choice;
 }

@@ -35,8 +35,8 @@ class Variants : public std::enable_shared_from_this<Variants> {
   struct Choice {
     const Code* code = nullptr;
     std::optional<Interleaving> interleaving;
-    bool wants_time = false;     // The caller should time this launch and call `report_time`.
-    Contest* contest = nullptr;  // One that is open to such launches.
+    bool wants_time = false;         // The caller should time this launch and call `report_time`.
+    Contest* contest = nullptr;      // One that is open to such launches.
     Contest::Entry* turn = nullptr;  // Unless null, the time goes to `report_turn` instead.
   };
 

@@ -29,6 +29,18 @@ TEST_F(MigrationTest, AllocatesOnlyOnDevicesThatUseTheBuffer) {
   EXPECT_EQ(gpu.bytes_uploaded, 0);
 }
 
+TEST_F(MigrationTest, MappingAPartOfALargeBufferPinsNothing) {
+  const auto buffer = std::make_shared<Buffer>(20 << 20);
+  const core::Range part{10 << 20, bytes};
+  on_gpu->fill(buffer, part, object_bytes(1));
+  const std::span<int> values = mapped(*on_gpu, buffer, part, Access::ReadWrite);
+  EXPECT_THAT(values, Each(1));
+  std::ranges::fill(values, 2);
+  on_gpu->unmap(buffer, part, Access::ReadWrite);
+  EXPECT_THAT(read(*on_gpu, std::make_shared<Buffer>(buffer, part)), Each(2));
+  EXPECT_EQ(gpu.bytes_pinned, 0);
+}
+
 TEST_F(MigrationTest, ContentsFollowCommandsFromDeviceToDevice) {
   const BufferPtr buffer = new_buffer();
   Gate& gate = gpu.stall_next_command();

@@ -31,13 +31,14 @@ struct StagedMemory : Memory {
 };
 
 struct StagedCode : Code {
-  const CodeInfo& info() const override { return inner->info(); }
+  const CodeInfo& info() const override { return own_info; }
   Size3 choose_local_size(const Size3& size) const override {
     return inner->choose_local_size(size);
   }
 
   std::unique_ptr<Code> inner;
   LaunchFacts facts;
+  CodeInfo own_info;
 };
 
 struct StagedTimestamp : Timestamp {
@@ -126,7 +127,7 @@ class StagedDevice::StagedStream : public Stream {
     dispatch.code = code.inner.get();
     dispatch.bindings = bindings;
     last_tick_ = inner_->submit(dispatch);
-    clock_ += device_.dispatch_nanoseconds;
+    clock_ += device_.time_of ? device_.time_of(code.facts) : device_.dispatch_nanoseconds.load();
     const std::scoped_lock lock(device_.mutex_);
     device_.dispatches_.push_back(code.facts);
   }
@@ -155,6 +156,7 @@ class StagedDevice::StagedStream : public Stream {
 
 StagedDevice::StagedDevice(bool shares_host_memory) : cpu_(cpu_device()), info_(cpu_.info()) {
   info_.shares_host_memory = shares_host_memory;
+  if (!shares_host_memory) info_.kind = DeviceKind::Gpu;
 }
 
 Gate& StagedDevice::stall_next_command() {
@@ -177,6 +179,7 @@ std::unique_ptr<Memory> StagedDevice::allocate(uint64_t size, MemoryKind kind) {
   if (!is_host && bytes_allocated + size > capacity) {
     fail(ErrorKind::OutOfDeviceMemory, "The device has no room for {} bytes.", size);
   }
+  if (is_host) bytes_pinned += size;
   return std::make_unique<StagedMemory>(cpu_.allocate(size, kind),
                                         is_host || info_.shares_host_memory,
                                         is_host ? nullptr : &bytes_allocated);
@@ -197,6 +200,8 @@ std::unique_ptr<Code> StagedDevice::load(const Module& module, size_t kernel,
   auto code = std::make_unique<StagedCode>();
   code->inner = cpu_.load(module, kernel, facts);
   code->facts = facts;
+  code->own_info = code->inner->info();
+  if (facts.local_size) code->own_info.rivals = rivals;
   const std::scoped_lock lock(mutex_);
   loads_.push_back(facts);
   return code;

@@ -60,9 +60,12 @@ class StagedDevice : public Device {
   std::atomic<bool> refuses_commands = false;
   bool checks_without_code = false;
   std::function<void(const LaunchFacts&)> before_load;
+  std::function<uint64_t(const LaunchFacts&)> time_of;  // In place of `dispatch_nanoseconds`.
+  std::vector<Interleaving> rivals;                     // Of each variant.
 
   // To be read.
   std::atomic<uint64_t> bytes_allocated = 0;  // Now, of MemoryKind::Device.
+  std::atomic<uint64_t> bytes_pinned = 0;     // Ever, of MemoryKind::Host.
   std::atomic<uint64_t> bytes_uploaded = 0;
   std::atomic<uint64_t> bytes_downloaded = 0;
   std::atomic<uint64_t> commands = 0;

@@ -24,7 +24,7 @@ Access checked_map_access(const _cl_mem& memory, cl_map_flags flags) {
 
 void* map(const Enqueue& call, cl_command_type type, _cl_mem& memory, const core::Range& range,
           Access access, cl_bool blocking) {
-  void* address = call.queue().map_address(*memory.core) + range.offset;
+  void* address = call.queue().map_address(*memory.core, range.size) + range.offset;
   call.done(type, call.queue().map(memory.core, range, access, call.order(blocking)));
   memory.mappings.add({address, range, access});
   return address;

@@ -78,9 +78,13 @@ void get_queue_info(cl_command_queue handle, cl_command_queue_info name, size_t 
   }
 }
 
-// Commands go to the device as soon as they can, so there is nothing to flush.
 void flush(cl_command_queue queue) {
-  checked(queue);
+  checked(queue).core->flush();
+}
+
+void release_queue(cl_command_queue queue) {
+  flush(queue);
+  release<_cl_command_queue>(queue);
 }
 
 void finish(cl_command_queue queue) {
@@ -93,7 +97,7 @@ void add_queue_entries(cl_icd_dispatch& table) {
   PLAIT_ENTRY(clCreateCommandQueue, create_queue);
   PLAIT_ENTRY(clCreateCommandQueueWithProperties, create_queue_with_properties);
   PLAIT_ENTRY(clRetainCommandQueue, retain<_cl_command_queue>);
-  PLAIT_ENTRY(clReleaseCommandQueue, release<_cl_command_queue>);
+  PLAIT_ENTRY(clReleaseCommandQueue, release_queue);
   PLAIT_ENTRY(clGetCommandQueueInfo, get_queue_info);
   PLAIT_ENTRY(clFlush, flush);
   PLAIT_ENTRY(clFinish, finish);
