@@ -50,10 +50,12 @@ std::vector<Interleaving> propose_rivals(llvm::Function& function, const KernelI
     propose(1, 4, 1);
     propose(0, 4, 1);
     propose(1, 2, 1);
+    propose(1, 8, 1);
   } else {
     propose(0, 4, 1);
     propose(0, 4, warp);
     propose(0, 2, 1);
+    propose(0, 8, 1);
   }
   std::erase_if(rivals, [&](const Interleaving& way) { return !can_interleave(function, way); });
   return rivals;
