@@ -12,7 +12,7 @@ namespace plait::core {
 namespace {
 
 using VisitPeriod = std::chrono::duration<int64_t, std::ratio<5, 1000>>;
-constexpr unsigned idle_visits_before_rest = 100;
+constexpr unsigned idle_visits_before_rest = 8;
 constexpr size_t most_spare_jobs = 4096;
 
 struct Registry {

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "backend/cpu/cpu_device.hpp"
+#include "backend/cpu/pace.hpp"
 #include "device/workbench.hpp"
 
 namespace plait::test {
@@ -62,6 +63,40 @@ TEST_F(Cpu, AllThreadsWorkAtOnceAndThenSleep) {
   EXPECT_EQ(first_word(*data), 4);
   EXPECT_TRUE(
       eventually([] { return worker_states().find_first_not_of('S') == std::string::npos; }));
+}
+
+TEST_F(Cpu, GroupsThatMeetHaveAllThreadsEvenAfterBriefLaunches) {
+  SimpleKernel kernel(*device, meeting);
+  for (int launch = 0; launch < 300; ++launch) run(*stream, kernel.on(*data, 0, make_line(4, 1)));
+  EXPECT_TRUE(stream->wait(stream->submit(kernel.on(*data, 1204, make_line(4, 1))), 20s));
+}
+
+TEST_F(Cpu, ALaunchThatBeginsAloneAndTurnsOutLongStillRunsEachItemOnce) {
+  SimpleKernel kernel(*device, R"(
+    uint x = value;
+    for (uint i = 0; i < value; ++i) x = x * x + 1;
+    data[get_local_id(0) + get_group_id(0)] += x != 7;)");
+  constexpr uint32_t launches = 600;
+  for (uint32_t launch = 1; launch <= launches; ++launch) {
+    run(*stream, kernel.on(*data, launch % 100 == 0 ? 20'000 : 0, make_line(64, 1)));
+  }
+  EXPECT_EQ(contents<uint32_t>(*stream, *data), std::vector<uint32_t>(64, launches));
+}
+
+TEST(Pace, FavorsOneThreadWhileThatIsBriefAndTriesAgainEverMoreRarely) {
+  backend::cpu::Pace pace(4);
+  EXPECT_FALSE(pace.favors_one_thread(100));
+  pace.note_launch(100, pace.patience(), false);
+  EXPECT_TRUE(pace.favors_one_thread(100));
+  EXPECT_FALSE(pace.favors_one_thread(101));
+  int attempts = 0;
+  for (int launch = 0; launch < 1000; ++launch) {
+    const bool alone = pace.favors_one_thread(100);
+    attempts += alone ? 1 : 0;
+    pace.note_launch(100, pace.patience() * (alone ? 3 : 1), alone);
+  }
+  EXPECT_GT(attempts, 3);
+  EXPECT_LT(attempts, 20);
 }
 
 TEST_F(Cpu, TheLastWorkerJoinsWhenTheHostSleeps) {

@@ -49,6 +49,14 @@ TEST(CodeShape, LongRowsAreTransposedOrElseVectorizedAlong) {
   EXPECT_THAT(independent, Not(HasSubstr("@plait.drain")));
 }
 
+TEST(CodeShape, OnlyABufferThatIsNeverReadMayBypassTheCaches) {
+  const LaunchFacts facts{.small = true, .disjoint_buffers = true};
+  EXPECT_THAT(vector_ir("int i = get_global_id(0); out[i] = in[i];", facts),
+              HasSubstr("!nontemporal"));
+  EXPECT_THAT(vector_ir("int i = get_global_id(0); out[i] += in[i];", facts),
+              Not(HasSubstr("!nontemporal")));
+}
+
 TEST(CodeShape, WholeRecordsAreStoredTogether) {
   EXPECT_THAT(
       vector_ir("int i = get_global_id(0); for (int k = 0; k < 6; ++k) out[6 * i + k] = i + k;"),

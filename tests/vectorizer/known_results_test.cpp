@@ -146,6 +146,21 @@ TEST_P(KnownResults, ManyBarriersThatOnlySomeLaunchesReach) {
   }
 }
 
+// Large enough to bypass the caches, where the output is aligned and where it is not.
+TEST_P(KnownResults, AnOutputOfManyMegabytes) {
+  constexpr int items = (17 << 20) + 5;
+  KernelRunner runner(
+      device(),
+      "kernel void k(global int* out, int n) { out[get_global_id(0) + n] = get_global_id(0); }");
+  runner.facts = {.small = true, .disjoint_buffers = true};
+  const Ints expected = counting(items);
+  for (const int shift : {0, 1}) {
+    Ints out(items + 1);
+    runner.run("k", make_line(items, 1), {out, shift});
+    EXPECT_TRUE(std::equal(expected.begin(), expected.end(), out.begin() + shift));
+  }
+}
+
 TEST_P(KnownResults, RowsThatEachLaneWalksInBothDirections) {
   for (const int n : {0, 3, 4, 15}) {
     expect(R"(int sum = 0;

@@ -23,7 +23,8 @@ class TaskSource {
 //
 // The pieces are dealt out as one contiguous range for each seat, so that a thread meets the same
 // data in one launch after another. A thread works from the front of its own range, then from the
-// back of the others.
+// back of the others. A launch that is expected to be brief begins with one thread, and is dealt
+// out only if it turns out not to be.
 class Job {
  public:
   // The state that threads agree on, changed as one word.
@@ -37,6 +38,7 @@ class Job {
   struct Chunk {
     uint64_t first;
     uint64_t end;
+    bool wants_help = false;  // The gate has just become wider.
   };
 
   explicit Job(unsigned threads) : ranges_(threads) {}
@@ -69,9 +71,16 @@ class Job {
     std::atomic<Units> units;
   };
 
+  void deal(bool stay_inside);
+  std::optional<Chunk> take_alone(unsigned seat);
+
   alignas(2 * cache_line_bytes) std::atomic<Gate> gate_{Gate{0, 0}};
   const Task* task_ = nullptr;
   unsigned width_ = 1;
+  bool began_alone_ = false;
+  bool is_alone_ = false;
+  uint64_t pieces_taken_alone_ = 0;
+  Clock::time_point start_;
   uint32_t units_ = 1;
   uint32_t largest_chunk_ = 1;
   std::vector<Range> ranges_;

@@ -159,6 +159,7 @@ void Scheduler::work(Job& job, unsigned seat, Arena& arena, Stop must_stop, Stay
     bool all_taken = false;
     for (unsigned victim = 0; !all_taken && !must_stop();) {
       const std::optional<Job::Chunk> chunk = job.take(seat, victim);
+      if (chunk && chunk->wants_help) recruit(2);
       if (chunk) job.run(*chunk, arena);
       all_taken = !chunk;
     }

@@ -15,7 +15,9 @@ constexpr uint64_t bytes_per_instruction = 16;
 constexpr uint64_t instructions_per_row = 32;
 
 // A large last-level cache is shared with other programs, or split among groups of cores.
-constexpr uint64_t largest_useful_cache = 32 << 20;
+uint64_t useful_cache_bytes() {
+  return std::min<uint64_t>(HostMachine::get().cache_bytes, 32 << 20);
+}
 
 }  // namespace
 
@@ -27,6 +29,7 @@ void CpuTimestamp::write() {
 void Task::assign(const Command& command, unsigned threads) {
   pieces_ = 1;
   cost_ = 1;
+  pace_ = nullptr;
   std::visit(Overloaded{
                  [&](const Dispatch& dispatch) { assign_dispatch(dispatch, threads); },
                  [&](const Copy& copy) {
@@ -53,14 +56,27 @@ void Task::assign(const Command& command, unsigned threads) {
 void Task::assign_dispatch(const Dispatch& dispatch, unsigned threads) {
   const auto& code = static_cast<const CpuCode&>(*dispatch.code);
   arguments_.assign(dispatch.arguments.begin(), dispatch.arguments.end());
+  uint64_t bytes_bound = 0;
   for (const Binding& binding : dispatch.bindings) {
+    bytes_bound += binding.size;
     const std::byte* address =
         binding.memory != nullptr ? binding.memory->host_address() + binding.offset : nullptr;
     std::memcpy(&arguments_[code.slot_offset(binding.parameter)], &address, sizeof address);
   }
   cost_ = code.cost(dispatch.grid);
-  const compiler::cpu::Tiling tiling = code.kernel().tile(
-      dispatch.grid, dispatch.dynamic_local_bytes, cost_ <= tiny_cost ? 1 : threads);
+  // Groups that wait for each other need their threads from the start.
+  if (!code.kernel().may_wait()) pace_ = &code.pace();
+  items_ = volume(dispatch.grid.global_size);
+  // Fewer tiles cost less, but a launch that begins alone may yet have to be shared.
+  if (pace_ != nullptr && pace_->favors_one_thread(items_)) threads = std::min(threads, 2U);
+  compiler::cpu::Tiling tiling = code.kernel().tile(dispatch.grid, dispatch.dynamic_local_bytes,
+                                                    cost_ <= tiny_cost ? 1 : threads);
+  // The next kernel may well read the output, so this errs on the side of the cache.
+  constexpr uint64_t most_bytes_per_item = 64;
+  tiling.streams = std::min(bytes_bound / most_bytes_per_item, items_) >=
+                           2 * useful_cache_bytes() / most_bytes_per_item
+                       ? 1
+                       : 0;
   work_ = Launch{&code.kernel(), tiling};
   pieces_ = tiling.tiles();
 }
@@ -68,8 +84,7 @@ void Task::assign_dispatch(const Dispatch& dispatch, unsigned threads) {
 void Task::cut_transfer(uint64_t bytes, uint64_t rows, uint64_t bytes_touched) {
   pieces_ = std::max<uint64_t>(divide_up(bytes, transfer_piece_bytes), 1);
   cost_ = bytes / bytes_per_instruction + rows * instructions_per_row;
-  const uint64_t cache = std::min(HostMachine::get().cache_bytes, largest_useful_cache);
-  stores_ = bytes_touched >= cache ? Stores::Streamed : Stores::Cached;
+  stores_ = bytes_touched >= useful_cache_bytes() ? Stores::Streamed : Stores::Cached;
 }
 
 void Task::run(uint64_t first, uint64_t end, Arena& arena) const {

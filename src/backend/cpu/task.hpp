@@ -4,6 +4,7 @@
 
 #include "backend/common/host_transfer.hpp"
 #include "backend/cpu/host_memory.hpp"
+#include "backend/cpu/pace.hpp"
 #include "compiler/cpu/native_kernel.hpp"
 
 namespace plait::backend::cpu {
@@ -29,6 +30,9 @@ class Task {
 
   uint64_t pieces() const { return pieces_; }
   uint64_t cost() const { return cost_; }
+  // Null unless it launches a kernel that one thread could begin.
+  Pace* pace() const { return pace_; }
+  uint64_t items() const { return items_; }
   // What must complete first, if anything.
   const Wait* dependency() const { return std::get_if<Wait>(&work_); }
 
@@ -53,6 +57,8 @@ class Task {
   Bytes arguments_;
   uint64_t pieces_ = 1;
   uint64_t cost_ = 0;
+  Pace* pace_ = nullptr;
+  uint64_t items_ = 0;
   Stores stores_ = Stores::Cached;
 };
 

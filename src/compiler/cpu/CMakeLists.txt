@@ -6,4 +6,5 @@ target_sources(plait_compiler PRIVATE
   vectorizer/widen_memory.cpp vectorizer/widen_sub_group.cpp vectorizer/widen_walk.cpp
   adjacent_accesses.cpp crossings.cpp deferred_atomics.cpp idle_rows.cpp item_function.cpp
   item_memory.cpp legalize.cpp loaded_object.cpp
-  native_kernel.cpp object_files.cpp outlining.cpp pipeline.cpp planning.cpp regions.cpp shipped_code.cpp target.cpp tile_loop.cpp)
+  native_kernel.cpp object_files.cpp outlining.cpp pipeline.cpp planning.cpp regions.cpp shipped_code.cpp
+  streamed_stores.cpp target.cpp tile_loop.cpp)

@@ -7,6 +7,7 @@
 #include "compiler/cpu/vectorizer/branching.hpp"
 #include "compiler/cpu/vectorizer/vectorize.hpp"
 #include "compiler/cpu/vectorizer/wide_types.hpp"
+#include "compiler/passes/addresses.hpp"
 #include "compiler/passes/kernel_ir.hpp"
 
 namespace plait::compiler::cpu {
@@ -112,20 +113,13 @@ class Table {
 // Empty if the buffer is used for anything else.
 SmallVector<AtomicRMWInst*> find_blind_updates(Argument& buffer) {
   SmallVector<AtomicRMWInst*> updates;
-  SmallVector<Value*> pointers{&buffer};
-  while (!pointers.empty()) {
-    for (User* user : pointers.pop_back_val()->users()) {
-      if (isa<GetElementPtrInst>(user)) {
-        pointers.push_back(user);
-        continue;
-      }
-      auto* update = dyn_cast<AtomicRMWInst>(user);
-      if (update == nullptr || !update->use_empty() || !can_combine(*update)) return {};
-      updates.push_back(update);
-      if (update->getOperation() != updates.front()->getOperation() ||
-          update->getType() != updates.front()->getType()) {
-        return {};
-      }
+  for (Instruction* user : users_through_offsets(buffer)) {
+    auto* update = dyn_cast<AtomicRMWInst>(user);
+    if (update == nullptr || !update->use_empty() || !can_combine(*update)) return {};
+    updates.push_back(update);
+    if (update->getOperation() != updates.front()->getOperation() ||
+        update->getType() != updates.front()->getType()) {
+      return {};
     }
   }
   return updates;

@@ -23,8 +23,8 @@ struct Generated {
 
   void transfer(auto& stream) {
     stream(layout.axes, layout.width, layout.narrowest_lanes, layout.tiles, layout.has_barrier,
-           layout.crosses_rows, layout.has_rows, layout.static_local_bytes, layout.bytes_per_slot,
-           layout.item_cost);
+           layout.may_wait, layout.crosses_rows, layout.has_rows, layout.static_local_bytes,
+           layout.bytes_per_slot, layout.item_cost);
     for (auto& file : stream.list(object_files)) stream(file);
   }
 };
@@ -135,6 +135,10 @@ std::optional<uint64_t> NativeKernel::item_cost() const {
   return state_->layout.item_cost != 0 ? std::optional(state_->layout.item_cost) : std::nullopt;
 }
 
+bool NativeKernel::may_wait() const {
+  return state_->layout.may_wait;
+}
+
 unsigned NativeKernel::lanes() const {
   return state_->layout.width.lanes;
 }
@@ -150,7 +154,7 @@ std::string list_kernel(const Module& module, size_t kernel, const LaunchFacts& 
   if (listing == Listing::Remarks) context.remarks = &remarks;
   const CompiledKernel compiled = compile_kernel(context, module, kernel, facts, target);
   if (listing == Listing::Remarks) return remarks.list();
-  optimize_tiles(*compiled.module, *compiled.machine, compiled.name);
+  optimize_tiles(*compiled.module, *compiled.machine, compiled.unit, compiled.name);
   if (listing == Listing::Ir) return print_ir(*compiled.module);
   return emit_machine_code(*compiled.module, *compiled.machine,
                            llvm::CodeGenFileType::AssemblyFile);

@@ -25,6 +25,7 @@ struct Tiling {
   uint64_t item_slots;    // The length of the arrays in which work-items keep their own data.
   uint64_t items_offset;  // Where in the arena those begin, after local memory.
   uint64_t arena_bytes;   // The scratch memory that each thread needs.
+  uint64_t streams;       // Not zero if outputs should bypass the caches.
 
   uint64_t tiles() const { return volume(tile_count); }
 };
@@ -50,6 +51,8 @@ class NativeKernel {
 
   // A rough bound on the instructions that one work-item runs, if there is one.
   std::optional<uint64_t> item_cost() const;
+  // Whether a work-item may spin until another has done something.
+  bool may_wait() const;
   unsigned lanes() const;
   uint64_t private_bytes() const;
 

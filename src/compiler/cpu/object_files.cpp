@@ -47,8 +47,9 @@ Bytes copy_share(const llvm::Module& module, const Share& share) {
       module, copies, [&](const GlobalValue* value) { return share.functions.contains(value); }));
 }
 
-Bytes emit(llvm::Module& module, TargetMachine& machine, const std::string& name) {
-  optimize_tiles(module, machine, name);
+Bytes emit(llvm::Module& module, TargetMachine& machine, const VectorUnit& unit,
+           const std::string& name) {
+  optimize_tiles(module, machine, unit, name);
   std::string object;
   PassRunner(module, name + ".native").run("codegen", [&] {
     object = emit_machine_code(module, machine, CodeGenFileType::ObjectFile);
@@ -75,10 +76,10 @@ std::vector<Bytes> emit_object_files(CompiledKernel& kernel, const Target& targe
   }
   for_each_in_parallel(shares.size(), shares.size(), [&](size_t index) {
     if (index == 0) {
-      files[index] = emit(module, *kernel.machine, kernel.name);
+      files[index] = emit(module, *kernel.machine, kernel.unit, kernel.name);
     } else {
       Context context;
-      files[index] = emit(*read_bitcode(context, files[index]), *make_machine(target),
+      files[index] = emit(*read_bitcode(context, files[index]), *make_machine(target), kernel.unit,
                           fmt::format("{}.{}", kernel.name, index));
     }
   });

@@ -8,6 +8,7 @@
 #include "compiler/cpu/adjacent_accesses.hpp"
 #include "compiler/cpu/deferred_atomics.hpp"
 #include "compiler/cpu/legalize.hpp"
+#include "compiler/cpu/streamed_stores.hpp"
 #include "compiler/cpu/tile_loop.hpp"
 #include "compiler/ir/machine_code.hpp"
 #include "compiler/ir/pass_runner.hpp"
@@ -145,10 +146,11 @@ CompiledKernel compile_kernel(Context& context, const Module& module, size_t ker
   bool splits_vectors = false;
   steps.run("plan", [&] {
     const ControlFlow flow(*function);
+    layout.may_wait = may_wait_for_others(flow);
     if (is_oracle || !flow.always_returns()) return;
     axes = choose_axes(flow, plan);
     layout.crosses_rows = crosses_rows(flow, plan);
-    has_lanes = can_vectorize(flow) && !may_wait_for_others(flow);
+    has_lanes = can_vectorize(flow) && !layout.may_wait;
     splits_vectors = has_lanes && should_split_vectors(flow, plan);
   });
   if (splits_vectors) {
@@ -156,6 +158,8 @@ CompiledKernel compile_kernel(Context& context, const Module& module, size_t ker
     steps.run_llvm("canonicalize", canonical_form);
   }
   if (has_lanes) widen_scattered_loads(steps, *function, plan.settings);
+
+  if (has_lanes) mark_streamable_stores(*function, info, facts);
 
   Regions regions;
   steps.run("regions", [&] {
@@ -194,12 +198,16 @@ CompiledKernel compile_kernel(Context& context, const Module& module, size_t ker
   layout.width =
       std::ranges::max(code, {}, [](const RegionCode& it) { return it.width.items(); }).width;
   layout.narrowest_lanes = std::max(code.front().partial_lanes, 1U);
-  return {info.name, std::move(ir), std::move(machine), layout};
+  return {info.name, std::move(ir), std::move(machine), plan.settings.unit, layout};
 }
 
-void optimize_tiles(llvm::Module& module, llvm::TargetMachine& machine, const std::string& name) {
+void optimize_tiles(llvm::Module& module, llvm::TargetMachine& machine, const VectorUnit& unit,
+                    const std::string& name) {
   PassRunner steps(module, name + ".tiles", &machine);
   steps.run_llvm("optimize-tiles", optimize_tile_loop);
+  if (llvm::Function* entry = module.getFunction(entry_name); entry && !entry->isDeclaration()) {
+    steps.run("streams", [&] { stream_marked_stores(*entry, unit.register_bytes); });
+  }
   steps.run("work-arounds", [&] {
     for (llvm::Function& function : module) {
       unmask_lone_stores(function);

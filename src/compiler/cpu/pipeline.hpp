@@ -14,6 +14,7 @@ struct KernelLayout {
   unsigned narrowest_lanes = 1;
   TileKind tiles = TileKind::Free;
   bool has_barrier = false;
+  bool may_wait = true;  // For another work-item, in a loop.
   bool crosses_rows = false;
   bool has_rows = true;  // False if a free tile must be one row. It always is one plane.
   uint64_t static_local_bytes = 0;
@@ -25,6 +26,7 @@ struct CompiledKernel {
   std::string name;
   std::unique_ptr<llvm::Module> module;  // The entry of tile_loop.hpp, and what it calls.
   Machine machine;
+  VectorUnit unit;
   KernelLayout layout;
 };
 
@@ -34,6 +36,7 @@ CompiledKernel compile_kernel(Context& context, const Module& module, size_t ker
                               const LaunchFacts& facts, const Target& target);
 
 // What is left to do after that, on all of the module's functions or on some.
-void optimize_tiles(llvm::Module& module, llvm::TargetMachine& machine, const std::string& name);
+void optimize_tiles(llvm::Module& module, llvm::TargetMachine& machine, const VectorUnit& unit,
+                    const std::string& name);
 
 }  // namespace plait::compiler::cpu

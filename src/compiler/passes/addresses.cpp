@@ -77,4 +77,19 @@ bool imports_pointers(const llvm::Function& kernel) {
   });
 }
 
+llvm::SmallVector<llvm::Instruction*> users_through_offsets(llvm::Value& pointer) {
+  llvm::SmallVector<llvm::Instruction*> found;
+  llvm::SmallVector<llvm::Value*> pointers{&pointer};
+  while (!pointers.empty()) {
+    for (llvm::User* user : pointers.pop_back_val()->users()) {
+      if (llvm::isa<llvm::GetElementPtrInst>(user)) {
+        pointers.push_back(user);
+      } else {
+        found.push_back(llvm::cast<llvm::Instruction>(user));
+      }
+    }
+  }
+  return found;
+}
+
 }  // namespace plait::compiler

@@ -12,4 +12,7 @@ bool uses_addresses(llvm::Function& kernel);
 // a pointer may lead into any buffer, of any size, so the launch's facts say nothing of it.
 bool imports_pointers(const llvm::Function& kernel);
 
+// The instructions that use the pointer, or any that is an offset from it, for more than that.
+llvm::SmallVector<llvm::Instruction*> users_through_offsets(llvm::Value& pointer);
+
 }  // namespace plait::compiler

@@ -1,3 +1,4 @@
+#include "compiler/cpu/streamed_stores.hpp"
 #include "compiler/cpu/vectorizer/addresses.hpp"
 #include "compiler/cpu/vectorizer/branching.hpp"
 #include "compiler/cpu/vectorizer/wide_types.hpp"
@@ -156,7 +157,8 @@ class Access {
     if (stored_ != nullptr) {
       Value* spread = shuffle(builder_, values_.wide(stored_, row_), span.size(),
                               [&](unsigned place) { return span.owner(place); });
-      builder_.CreateMaskedStore(spread, start, alignment_, span_mask(span));
+      copy_stream_mark(access_,
+                       *builder_.CreateMaskedStore(spread, start, alignment_, span_mask(span)));
       return nullptr;
     }
     if (is_all_on(on_)) return load_whole(start, span);
