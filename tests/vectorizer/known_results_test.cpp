@@ -161,6 +161,26 @@ TEST_P(KnownResults, AnOutputOfManyMegabytes) {
   }
 }
 
+TEST_P(KnownResults, LanesThatLoadNearEachOther) {
+  for (const int n : {0, 3, 10, 19, 22, 50}) {
+    expect("out[id] = in[(int)(id * n * 0.1f + 0.05f)] + 1000 * in[id ^ n] - in[max(id - n, 0)];",
+           make_line(96, 32), n,
+           [=](int id) { return id * n / 10 + 1000 * (id ^ n) - std::max(id - n, 0); });
+  }
+}
+
+TEST_P(KnownResults, ConditionsThatChangeOrWrapWithinAVector) {
+  for (const int n : {-3, 0, 5, 16, 47, INT32_MAX - 20}) {
+    expect(R"(uint at = (uint)id + n;
+              if ((int)at > 2 && at != 40 || 50 - id < n && id != 0) out[id] = in[id]; else if (at < 60) out[id] = -in[id + 2];)",
+           make_line(96, 32), n, [=](int id) {
+             const uint32_t at = static_cast<uint32_t>(id) + n;
+             if ((static_cast<int>(at) > 2 && at != 40) || (50 - id < n && id != 0)) return id;
+             return at < 60 ? -id - 2 : -1;
+           });
+  }
+}
+
 TEST_P(KnownResults, RowsThatEachLaneWalksInBothDirections) {
   for (const int n : {0, 3, 4, 15}) {
     expect(R"(int sum = 0;

@@ -149,6 +149,9 @@ CompiledKernel compile_kernel(Context& context, const Module& module, size_t ker
     layout.may_wait = may_wait_for_others(flow);
     if (is_oracle || !flow.always_returns()) return;
     axes = choose_axes(flow, plan);
+    plan.settings.prefetches =
+        plan.tiles == TileKind::Group &&
+        !item_argument(*function, ItemArgument::Position, axes.rows)->use_empty();
     layout.crosses_rows = crosses_rows(flow, plan);
     has_lanes = can_vectorize(flow) && !layout.may_wait;
     splits_vectors = has_lanes && should_split_vectors(flow, plan);

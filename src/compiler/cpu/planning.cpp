@@ -57,6 +57,13 @@ double vector_cost(const Instruction& instruction, const Divergence& shapes,
     const double spread = std::abs(plan.stride) / static_cast<double>(value_bytes(instruction));
     return registers * (spread > 1 ? 2 * spread : 1) + (plan.needs_check ? 3 : 0);
   }
+  if (isa<ExtractElementInst, InsertElementInst>(instruction) &&
+      !shapes.shape(&instruction).is_linear()) {
+    // One member of a long record has a few lanes in each of the record's registers.
+    const unsigned members = element_count(instruction.getOperand(0)->getType());
+    if (!has_single_bit(members) && members > 4)
+      return members * (settings.unit.has_mask_registers ? 1 : 1.5);
+  }
   if (isa<PHINode, GetElementPtrInst>(instruction) || instruction.isTerminator()) return 0;
   return shapes.shape(&instruction).is_linear() ? 0.25 : registers;
 }

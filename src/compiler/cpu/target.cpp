@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/IntrinsicsX86.h>
 #include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/TargetParser/Host.h>
 
@@ -20,10 +22,23 @@ VectorUnit describe_x86(const llvm::MCSubtargetInfo& processor) {
           .registers = avx512 ? 32U : 16U,
           .has_fma = processor.checkFeatures("+fma"),
           .has_mask_registers = avx512,
-          .has_fast_gather = processor.checkFeatures("+avx2,+fast-gather")};
+          .has_fast_gather = processor.checkFeatures("+avx2,+fast-gather"),
+          .permutes_words = processor.checkFeatures("+avx2")};
 }
 
 }  // namespace
+
+llvm::Value* permute_words(llvm::IRBuilderBase& builder, llvm::Value* low, llvm::Value* high,
+                           llvm::Value* places) {
+  namespace intrinsic = llvm::Intrinsic;
+  if (llvm::cast<llvm::FixedVectorType>(places->getType())->getNumElements() == 16) {
+    return builder.CreateIntrinsic(intrinsic::x86_avx512_vpermi2var_d_512, {}, {low, places, high});
+  }
+  llvm::Value* from_low = builder.CreateIntrinsic(intrinsic::x86_avx2_permd, {}, {low, places});
+  llvm::Value* from_high = builder.CreateIntrinsic(intrinsic::x86_avx2_permd, {}, {high, places});
+  return builder.CreateSelect(builder.CreateIsNeg(builder.CreateShl(places, 28)), from_high,
+                              from_low);
+}
 
 Target Target::host() {
   const uint64_t lanes = options().cpu_lanes;

@@ -2,6 +2,11 @@
 
 #include <string>
 
+namespace llvm {
+class IRBuilderBase;
+class Value;
+}  // namespace llvm
+
 namespace plait::compiler::cpu {
 
 // What the vectorizer needs to know of a processor.
@@ -11,9 +16,15 @@ struct VectorUnit {
   bool has_fma = true;
   bool has_mask_registers = false;  // Masked accesses of any element size cost as plain ones do.
   bool has_fast_gather = false;     // Its gather instruction beats loading each lane.
+  bool permutes_words = false;      // See `permute_words`.
 
   unsigned float_lanes() const { return register_bytes / 4; }
 };
+
+// The words of two registers that a third chooses by their places, which are known only at run
+// time.
+llvm::Value* permute_words(llvm::IRBuilderBase& builder, llvm::Value* low, llvm::Value* high,
+                           llvm::Value* places);
 
 // The processor to compile for, and how.
 struct Target {

@@ -39,10 +39,12 @@ class Addresses {
   // Lanes that are off repeat the last one that is on.
   void for_each(llvm::function_ref<void(llvm::Value*)> visit);
 
- private:
+  // These two need a root.
+  bool has_root() const { return root_ != nullptr; }
   llvm::Value* offset_from_root(bool of_all_lanes);
   llvm::Value* at_offset(llvm::Value* offset);
 
+ private:
   LaneValues& values_;
   llvm::IRBuilderBase& builder_;
   llvm::Value* pointer_;

@@ -9,12 +9,12 @@ using namespace llvm;
 namespace {
 
 // Edges are taken after a block has been left or skipped, so phis and branches count as outside.
-// An address is taken apart again wherever it is used.
+// An address or a condition is taken apart again wherever it is used.
 bool outlives_block(const Instruction& instruction) {
   return any_of(instruction.users(), [&](const User* user) {
     const auto& use = *cast<Instruction>(user);
     return isa<PHINode, BranchInst>(use) || use.getParent() != instruction.getParent() ||
-           (isa<GetElementPtrInst>(use) && outlives_block(use));
+           ((isa<GetElementPtrInst>(use) || use.getType()->isIntegerTy(1)) && outlives_block(use));
   });
 }
 

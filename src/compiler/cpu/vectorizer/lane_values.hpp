@@ -26,6 +26,8 @@ class LaneValues {
   const bool small;          // As in LaunchFacts.
   bool favors_size = false;  // The code is rarely run, or would take too long to compile.
   const Walks* walks = nullptr;
+  bool prefetches = false;    // As in VectorSettings.
+  unsigned windows_left = 8;  // Each takes a millisecond to compile.
 
   unsigned lanes() const { return divergence.width().lanes; }
   Shape shape(const llvm::Value* value) const { return divergence.shape(value); }

@@ -3,6 +3,7 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
 
+#include "compiler/cpu/vectorizer/agreement.hpp"
 #include "compiler/cpu/vectorizer/branching.hpp"
 #include "compiler/cpu/vectorizer/wide_types.hpp"
 #include "compiler/cpu/vectorizer/widen.hpp"
@@ -149,9 +150,16 @@ class Linearizer::Copier {
   }
 
   void follow_if_agreed(BasicBlock* block, const BranchInst& branch) {
-    const Mask condition = outer_.values_.condition(branch.getCondition());
+    LaneValues& values = outer_.values_;
+    const auto all_take = [&](bool side) {
+      if (is_settled_by_ends(values, branch.getCondition())) {
+        return holds_in_all_lanes(values, branch.getCondition(), side);
+      }
+      const Mask condition = values.condition(branch.getCondition());
+      return side ? condition.all(builder_) : builder_.CreateNot(condition.any(builder_));
+    };
     for (const bool side : {true, false}) {
-      Value* agreed = side ? condition.all(builder_) : builder_.CreateNot(condition.any(builder_));
+      Value* agreed = all_take(side);
       BasicBlock* otherwise = make_block(builder_, "mixed");
       builder_.CreateCondBr(agreed, edge(block, branch.getSuccessor(side ? 0 : 1)), otherwise);
       builder_.SetInsertPoint(otherwise);

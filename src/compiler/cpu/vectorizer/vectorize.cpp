@@ -108,6 +108,7 @@ Function& vectorize(const ControlFlow& region, Width width, Coverage coverage,
   explain_masks(divergence);
   LaneValues values(builder, divergence, settings.unit, settings.small);
   values.favors_size = coverage == Coverage::Partial || scatters_much(divergence, settings.small);
+  values.prefetches = settings.prefetches;
   values.walks = &settings.walks;
   bind_arguments(values, scalar, vector, settings.axes);
   Mask mask = Mask::full(scalar.getContext(), width);

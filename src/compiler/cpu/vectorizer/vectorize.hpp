@@ -10,7 +10,9 @@ struct VectorSettings {
   VectorUnit unit;
   AxisOrder axes;
   bool small = false;  // As in LaunchFacts.
-  Walks walks;         // Of the region at hand.
+  // A group takes a little of many rows, and the next group what follows. Processors miss that.
+  bool prefetches = false;
+  Walks walks;  // Of the region at hand.
 };
 
 enum class Coverage {

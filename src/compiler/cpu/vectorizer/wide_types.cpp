@@ -107,6 +107,11 @@ Value* select_lanes(IRBuilderBase& builder, Value* condition, Value* chosen, Val
   return builder.CreateSelect(replicate(builder, condition, each), chosen, otherwise);
 }
 
+void prefetch(IRBuilderBase& builder, Value* address) {
+  builder.CreateIntrinsic(builder.getVoidTy(), Intrinsic::prefetch,
+                          {address, builder.getInt32(0), builder.getInt32(2), builder.getInt32(1)});
+}
+
 AllocaInst* make_variable(IRBuilderBase& builder, Type* type) {
   BasicBlock& entry = builder.GetInsertBlock()->getParent()->getEntryBlock();
   AllocaInst* variable = IRBuilder<>(&entry, entry.begin()).CreateAlloca(type);

@@ -34,6 +34,11 @@ llvm::Value* join_lanes(llvm::IRBuilderBase& builder, llvm::ArrayRef<llvm::Value
 llvm::Value* select_lanes(llvm::IRBuilderBase& builder, llvm::Value* condition, llvm::Value* chosen,
                           llvm::Value* otherwise);
 
+constexpr uint64_t prefetch_bytes = 256;  // How far ahead of a stream.
+
+// Into the second level of cache.
+void prefetch(llvm::IRBuilderBase& builder, llvm::Value* address);
+
 // A variable of the function that `builder` is in.
 llvm::AllocaInst* make_variable(llvm::IRBuilderBase& builder, llvm::Type* type);
 

@@ -3,6 +3,7 @@
 #include "compiler/cpu/vectorizer/branching.hpp"
 #include "compiler/cpu/vectorizer/wide_types.hpp"
 #include "compiler/cpu/vectorizer/widen.hpp"
+#include "compiler/cpu/vectorizer/window.hpp"
 #include "compiler/ir/remarks.hpp"
 
 namespace plait::compiler::cpu {
@@ -63,7 +64,7 @@ class Access {
     }
     if (plan.pattern == AccessPattern::Scattered || !can_mask(plan)) {
       explain_scattering(why_scattered(plan));
-      return scattered();
+      return from_window_or([&] { return scattered(); });
     }
     if (!plan.needs_check) return strided(addresses_.first(), plan.stride);
 
@@ -75,7 +76,10 @@ class Access {
           return plan.stride != 0 ? strided(guess.first, plan.stride)
                                   : broadcast(builder_, uniform(guess.first), values_.lanes());
         },
-        [&] { return scattered_compactly(); });
+        [&] {
+          return stored_ != nullptr ? scattered()
+                                    : from_window_or([&] { return scattered_compactly(); });
+        });
   }
 
  private:
@@ -154,6 +158,9 @@ class Access {
   Value* strided(Value* first, int64_t stride) {
     const Span span = span_for(stride);
     Value* start = builder_.CreatePtrAdd(first, builder_.getInt64(span.start() * element_bytes_));
+    if (values_.prefetches && getLoadStoreAddressSpace(&access_) == address_space::global) {
+      prefetch(builder_, builder_.CreatePtrAdd(start, builder_.getInt64(prefetch_bytes)));
+    }
     if (stored_ != nullptr) {
       Value* spread = shuffle(builder_, values_.wide(stored_, row_), span.size(),
                               [&](unsigned place) { return span.owner(place); });
@@ -193,6 +200,16 @@ class Access {
       return builder_.CreateMaskedGather(wide(), addresses_.all(), alignment_, on_);
     builder_.CreateMaskedScatter(values_.wide(stored_, row_), addresses_.all(), alignment_, on_);
     return nullptr;
+  }
+
+  Value* from_window_or(function_ref<Value*()> otherwise) {
+    auto* load = dyn_cast<LoadInst>(&access_);
+    if (load == nullptr || values_.windows_left == 0 || !is_all_on(on_) || !addresses_.has_root() ||
+        !may_fit_window(values_, *load)) {
+      return otherwise();
+    }
+    --values_.windows_left;
+    return load_from_window(values_, *load, addresses_, otherwise);
   }
 
   Value* scattered_compactly() {

@@ -56,9 +56,7 @@ void define_mover(Function& mover, FixedVectorType* type, bool loads, const Vect
                                       builder.getInt64(128));
   const auto move_row = [&](unsigned index, Value* stored) {
     Value* row = entry(builder.getPtrTy(), 2, index);
-    builder.CreateIntrinsic(builder.getVoidTy(), Intrinsic::prefetch,
-                            {builder.CreatePtrAdd(row, ahead), builder.getInt32(0),
-                             builder.getInt32(2), builder.getInt32(1)});
+    prefetch(builder, builder.CreatePtrAdd(row, ahead));
     Value* count = entry(word, 3, index);
     const auto move = [&](Value* mask) -> Value* {
       if (loads) return builder.CreateMaskedLoad(type, row, Align(1), mask);
