@@ -33,6 +33,13 @@ const std::string copy =
     "kernel void k(global float4* out, global float4* in) {"
     "  out[get_global_id(0)] = in[get_global_id(0)]; }";
 
+TEST(Ptx, ALongLoopWithABarrierIsUnrolledWhateverItsTurns) {
+  const std::string text = ptx(R"(kernel void k(local int* ring) {
+    for (int turn = 0; turn < 1009; ++turn) { ring[get_local_id(0)] += turn; barrier(CLK_LOCAL_MEM_FENCE); } })",
+                               {.small = true, .local_size = Size3{64, 1, 1}});
+  EXPECT_THAT(text, ContainsRegex("bar.sync.*bar.sync.*bar.sync.*bar.sync"));
+}
+
 TEST(Ptx, TheEntryFollowsTheLaunchAbi) {
   EXPECT_THAT(ptx(copy),
               AllOf(HasSubstr(fmt::format(".entry {}(", nvptx::entry_name)),

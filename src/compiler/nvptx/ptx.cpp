@@ -101,6 +101,11 @@ Optimized optimize(Context& context, const Module& module, size_t kernel, const 
   steps.run("unrolling", [&] { request_unrolling(*entry); });
   const bool is_first_code = !facts.group_size(info) && !facts.uneven_groups;
   steps.run_llvm("optimize", is_first_code ? quick_passes : "default<O3>");
+  if (!is_first_code && !module.has_inline_ptx) {
+    steps.run_llvm("shape-loops", "function(loop-simplify,lcssa)");
+    steps.run("barrier-loops", [&] { unroll_barrier_loops(*entry); });
+    steps.run_llvm("tidy", "function(simplifycfg,early-cse)");
+  }
   steps.run("hide-constants", [&] { hide_approximated_constants(*entry, info); });
   return {std::move(ir), merges, std::move(rivals)};
 }

@@ -1,6 +1,8 @@
 #include "compiler/nvptx/tune.hpp"
 
+#include <llvm/Analysis/OptimizationRemarkEmitter.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
+#include <llvm/Transforms/Utils/UnrollLoop.h>
 
 #include "compiler/ir/intrinsics.hpp"
 #include "compiler/ir/loop_analyses.hpp"
@@ -101,6 +103,23 @@ void request_unrolling(llvm::Function& entry) {
   LoopAnalyses analyses(entry);
   for (llvm::Loop* loop : analyses.loops)
     request_unrolling(*loop, analyses.loops, analyses.evolution);
+}
+
+void unroll_barrier_loops(llvm::Function& entry) {
+  constexpr unsigned copies = 4;
+  LoopAnalyses analyses(entry);
+  const llvm::TargetTransformInfo costs(entry.getDataLayout());
+  llvm::OptimizationRemarkEmitter remarks(&entry);
+  for (llvm::Loop* loop : analyses.loops.getLoopsInPreorder()) {
+    if (!loop->isInnermost() || suits_partial_unrolling(*loop) ||
+        instruction_count(*loop) > partly_unrolled_limit ||
+        (llvm::hasUnrollTransformation(loop) & llvm::TM_Disable) != 0 ||
+        analyses.evolution.getSmallConstantTripCount(loop) == 0) {
+      continue;
+    }
+    llvm::UnrollLoop(loop, {.Count = copies}, &analyses.loops, &analyses.evolution,
+                     &analyses.dominators, &analyses.assumptions, &costs, &remarks, true);
+  }
 }
 
 void fence_ordered_atomics(llvm::Function& entry) {

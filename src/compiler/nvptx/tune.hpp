@@ -13,6 +13,10 @@ void prepare_variables(llvm::Module& module);
 // is constant and else by the driver. LLVM's own limits suit a CPU.
 void request_unrolling(llvm::Function& entry);
 
+// Neither LLVM nor the driver unrolls a loop with a barrier, unless the copies divide its turns.
+// Copies that each keep their exit need no such thing. Takes loops in simplified and LCSSA form.
+void unroll_barrier_loops(llvm::Function& entry);
+
 // LLVM's NVPTX target ignores the ordering of a read-modify-write, so fences must carry it.
 void fence_ordered_atomics(llvm::Function& entry);
 
