@@ -61,6 +61,7 @@ bool Launch::satisfies(const LaunchFacts& facts, const KernelInfo& kernel) const
          (aligned_buffers || !facts.aligned_buffers) &&
          (!facts.local_size || *facts.local_size == grid.local_size) &&
          (!facts.global_size || *facts.global_size == grid.global_size) &&
+         (facts.few_items == 0 || volume(grid.global_size) <= facts.few_items) &&
          std::ranges::all_of(facts.constants, [&](const LaunchFacts::Constant& constant) {
            return integer_argument(arguments, kernel.parameters[constant.parameter]) ==
                   constant.bits;

@@ -14,7 +14,8 @@ constexpr uint64_t longest_streak_needed = uint64_t{1} << 20;
 unsigned rank(const LaunchFacts& facts) {
   return (facts.local_size ? 8 : 0) + (facts.small ? 4 : 0) + (facts.disjoint_buffers ? 2 : 0) +
          (facts.zero_global_offset ? 1 : 0) + (facts.aligned_buffers ? 1 : 0) +
-         (facts.global_size ? 1 : 0) + (facts.brief ? 0 : 1) + facts.constants.size();
+         (facts.global_size ? 1 : 0) + (facts.few_items != 0 ? 1 : 0) + (facts.brief ? 0 : 1) +
+         facts.constants.size();
 }
 
 LaunchHistory::LaunchHistory(const KernelInfo& kernel, const DeviceInfo& device,
@@ -45,10 +46,10 @@ void LaunchHistory::set_lasting_facts(const Launch& launch, LaunchFacts& facts) 
   const bool on_cpu = device_.kind == DeviceKind::Cpu;
   if (kernel_.uses_groups || !on_cpu) facts.local_size = launch.grid.local_size;
   // A program that is written for CPUs starts a work-item or two for each core.
-  const bool has_few_items =
-      on_cpu && volume(launch.grid.global_size) <= 2 * uint64_t{device_.compute_units} &&
-      (!kernel_.uses_groups || volume(launch.grid.local_size) <= 2);
-  facts.global_size = has_few_items ? std::optional(launch.grid.global_size) : std::nullopt;
+  const uint64_t few = 2 * uint64_t{device_.compute_units};
+  const bool has_few_items = on_cpu && volume(launch.grid.global_size) <= few &&
+                             (!kernel_.uses_groups || volume(launch.grid.local_size) <= 2);
+  facts.few_items = has_few_items ? few : 0;
 }
 
 LaunchFacts LaunchHistory::lasting_facts(const Launch& launch) const {
@@ -66,9 +67,8 @@ const LaunchFacts& LaunchHistory::observe(const Launch& launch) {
     }
   }
   // It bounds the ids, which lets a shader's bounds checks go. Other kernels gain little from it.
-  if (kernel_.shader && global_size_.extend(launch.grid.global_size)) {
-    facts_.global_size = global_size_.value;
-  }
+  const bool is_steady = kernel_.shader && global_size_.extend(launch.grid.global_size);
+  facts_.global_size = is_steady ? std::optional(global_size_.value) : std::nullopt;
   return facts_;
 }
 

@@ -19,7 +19,8 @@ VariantRecord VariantRecord::load(const DiskCache& cache, const Digest& key) {
     LaunchFacts facts{.small = next() != 0,
                       .disjoint_buffers = next() != 0,
                       .zero_global_offset = next() != 0,
-                      .aligned_buffers = next() != 0};
+                      .aligned_buffers = next() != 0,
+                      .few_items = next()};
     for (std::optional<Size3>* size : {&facts.local_size, &facts.global_size}) {
       if (const Size3 sides{next(), next(), next()}; sides[0] != 0) *size = sides;
     }
@@ -34,7 +35,7 @@ void VariantRecord::store(const DiskCache& cache, const Digest& key) const {
   std::vector<uint64_t> words{static_cast<uint64_t>(compile_time.count())};
   for (const LaunchFacts& facts : variants) {
     words.insert(words.end(), {facts.small, facts.disjoint_buffers, facts.zero_global_offset,
-                               facts.aligned_buffers});
+                               facts.aligned_buffers, facts.few_items});
     for (const Size3& size :
          {facts.local_size.value_or(Size3{}), facts.global_size.value_or(Size3{})}) {
       words.insert(words.end(), size.begin(), size.end());

@@ -27,7 +27,8 @@ LaunchFacts LaunchFacts::for_items() const {
 Digest LaunchFacts::digest() const {
   Digest digest = Digest().with(small).with(disjoint_buffers).with(zero_global_offset);
   digest = digest.with(aligned_buffers).with(object_bytes(local_size.value_or(Size3{})));
-  digest = digest.with(object_bytes(global_size.value_or(Size3{}))).with(uneven_groups).with(brief);
+  digest = digest.with(object_bytes(global_size.value_or(Size3{}))).with(uneven_groups);
+  digest = digest.with(few_items).with(brief);
   for (const Constant& constant : constants) {
     digest = digest.with(constant.parameter).with(constant.bits);
   }

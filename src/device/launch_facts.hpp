@@ -33,6 +33,8 @@ struct LaunchFacts {
   std::vector<Constant> constants;  // By rising parameter.
   // The last group along an axis may be cut short. Such code knows no local size.
   bool uneven_groups = false;
+  // Unless zero, a bound on the work-items that is too low to fill both threads and lanes.
+  uint64_t few_items = 0;
   // Not a condition, but a hint: too few work-items are expected to repay a long compile.
   bool brief = false;
   // With this, the sizes above count threads. It needs `small` and a local size.

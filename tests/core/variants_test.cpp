@@ -142,6 +142,19 @@ TEST_F(VariantsTest, AKernelThatIgnoresItsGroupsHasOneCodeForAllLocalSizes) {
   EXPECT_EQ(cpu.loads().size(), 1);
 }
 
+TEST_F(VariantsTest, CodeForAFewWorkItemsServesNoMore) {
+  cpu.checks_without_code = true;
+  start(VariantMode::Auto);
+  EXPECT_NE(run(2, 0, {.global_size = {2, 1, 1}}).few_items, 0);
+  EXPECT_NE(run(2, 0, {.global_size = {1, 1, 1}}).few_items, 0);
+  EXPECT_EQ(cpu.loads().size(), 1);
+  const uint64_t many = 2 * cpu.info().compute_units + 1;
+  const auto room = std::make_shared<Buffer>(many * sizeof(int));
+  kernel->set_buffer(0, room);
+  kernel->set_buffer(1, std::make_shared<Buffer>(many * sizeof(int)));
+  EXPECT_EQ(run(2, 0, {.global_size = {many, 1, 1}}), generic);
+}
+
 TEST_F(VariantsTest, OverlapIsJudgedByAddress) {
   start(VariantMode::Always);
   const auto disjoint = [&](const BufferPtr& a, const BufferPtr& b) {

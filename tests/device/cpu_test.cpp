@@ -66,7 +66,14 @@ TEST_F(Cpu, AllThreadsWorkAtOnceAndThenSleep) {
 }
 
 TEST_F(Cpu, GroupsThatMeetHaveAllThreadsEvenAfterBriefLaunches) {
-  SimpleKernel kernel(*device, meeting);
+  SimpleKernel kernel(*device, R"(
+    local uint seen;
+    atomic_inc(data);
+    do {
+      barrier(CLK_LOCAL_MEM_FENCE);
+      if (get_local_id(0) == 0) seen = atomic_add(data, 0);
+      barrier(CLK_LOCAL_MEM_FENCE);
+    } while (seen < value);)");
   for (int launch = 0; launch < 300; ++launch) run(*stream, kernel.on(*data, 0, make_line(4, 1)));
   EXPECT_TRUE(stream->wait(stream->submit(kernel.on(*data, 1204, make_line(4, 1))), 20s));
 }

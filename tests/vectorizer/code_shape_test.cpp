@@ -57,6 +57,18 @@ TEST(CodeShape, OnlyABufferThatIsNeverReadMayBypassTheCaches) {
               Not(HasSubstr("!nontemporal")));
 }
 
+TEST(CodeShape, ALongChainOfConditionsCompiles) {
+  EXPECT_THAT(vector_ir(R"(int i = get_global_id(0); bool p = true, r = false;
+                           _Pragma("unroll") for (int k = 0; k < 60; ++k) {
+                             float c = in[i + k];
+                             bool t = (p & (c > 3)) | (r & (c < 2));
+                             r = (p & (c == 1)) | (r & (c != 7));
+                             p = t;
+                           }
+                           out[i] = p;)"),
+              HasSubstr("fcmp"));
+}
+
 TEST(CodeShape, WholeRecordsAreStoredTogether) {
   EXPECT_THAT(
       vector_ir("int i = get_global_id(0); for (int k = 0; k < 6; ++k) out[6 * i + k] = i + k;"),
@@ -67,6 +79,8 @@ TEST(CodeShape, OnlyAtomicsThatNothingReadsGoThroughATable) {
   const LaunchFacts facts{.small = true, .disjoint_buffers = true};
   const std::string count = "atomic_inc((global int*)out + (int)in[get_global_id(0)]);";
   EXPECT_THAT(vector_ir(count, facts), HasSubstr("@llvm.memset"));
+  EXPECT_THAT(vector_ir(count + "mem_fence(CLK_GLOBAL_MEM_FENCE); in[0] = 1;", facts),
+              Not(HasSubstr("@llvm.memset")));
   EXPECT_THAT(vector_ir(count + "in[0] = out[0];", facts), Not(HasSubstr("@llvm.memset")));
 }
 

@@ -181,6 +181,47 @@ TEST_P(KnownResults, ConditionsThatChangeOrWrapWithinAVector) {
   }
 }
 
+TEST_P(KnownResults, ALoadOfWhatAStoreOfAnotherSizeWrote) {
+  constexpr int n = 20;
+  KernelRunner runner(device(), R"(
+    kernel void k(global uint* out, global uint* all, int n) {
+      global uint* words = all + get_global_id(0) * n;
+      ((global uchar*)words)[7] = 1;
+      uint x = words[0];
+      ((global uchar*)words)[8] = x;
+      uint y = words[1], sum = x;
+      for (int k = 0; k < n; ++k) sum = sum * sum * 3 + y + (sum >> 3);
+      out[get_global_id(0)] = sum;
+    })");
+  uint32_t sum = 0;
+  for (int k = 0; k < n; ++k) sum = sum * sum * 3 + (1U << 24) + (sum >> 3);
+  std::vector<uint32_t> out(64), all(out.size() * n);
+  runner.run("k", make_line(out.size()), {out, all, n});
+  EXPECT_THAT(out, testing::Each(sum));
+}
+
+TEST_P(KnownResults, ARowThatAllLanesOfANarrowVectorShare) {
+  KernelRunner runner(device(), R"(
+    kernel void k(global double* out, global const double* rows, int n) {
+      double sum = get_local_id(0);
+      for (int k = 0; k < n; ++k) sum = sum * 0.5 + rows[(int)(get_global_id(0) / 4) * n + k];
+      out[get_global_id(0)] = sum;
+    })");
+  const std::vector<double> rows(16 * 80, 3);
+  std::vector<double> out(64);
+  runner.facts = facts_of(make_line(out.size(), 4));
+  runner.run("k", make_line(out.size(), 4), {out, rows, 80});
+  EXPECT_THAT(out, testing::Each(6));
+}
+
+TEST_P(KnownResults, BarriersThatNeverRunLeaveASubGroupWhole) {
+  expect(R"(
+            #define STEP(i) if (n >> i & 1) barrier(CLK_GLOBAL_MEM_FENCE); out[id] = out[id] * 3 + 1;
+            if (in[id] & 1) { STEP(0) STEP(1) STEP(2) STEP(3) }
+            out[id] = sub_group_reduce_add(1) - get_sub_group_size();)",
+         make_line(64, 64), 0, [](int) { return 0; });
+}
+
 TEST_P(KnownResults, RowsThatEachLaneWalksInBothDirections) {
   for (const int n : {0, 3, 4, 15}) {
     expect(R"(int sum = 0;

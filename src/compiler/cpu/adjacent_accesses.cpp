@@ -191,7 +191,8 @@ class Neighbours {
   SmallVector<std::pair<int64_t, int64_t>> overwritten_;
 };
 
-void find_runs(BasicBlock& block, Lanes& lanes, const Offsets& offsets, std::vector<Run>& runs) {
+void find_runs(BasicBlock& block, unsigned opcode, Lanes& lanes, const Offsets& offsets,
+               std::vector<Run>& runs) {
   // Comparing addresses is slow, and neighbours are rarely far apart in the code.
   constexpr size_t most_open = 8;
   std::list<Neighbours> open;
@@ -201,7 +202,7 @@ void find_runs(BasicBlock& block, Lanes& lanes, const Offsets& offsets, std::vec
   };
   for (Instruction& instruction : block) {
     if (!instruction.mayReadOrWriteMemory()) continue;
-    bool seeks_group = lanes.is_sparse(instruction);
+    bool seeks_group = instruction.getOpcode() == opcode && lanes.is_sparse(instruction);
     for (auto group = open.begin(); group != open.end();) {
       const bool takes = seeks_group && group->take(instruction, offsets);
       seeks_group &= !takes;
@@ -240,13 +241,16 @@ bool request_unrolling_of_row_walks(Function& region, const VectorSettings& sett
 }
 
 void join_adjacent_accesses(Function& region, const VectorSettings& settings) {
-  std::vector<Run> runs;
-  {
-    Lanes lanes(region, settings);
-    for (BasicBlock& block : region)
-      find_runs(block, lanes, {lanes.analyses.evolution, settings.small}, runs);
+  // One kind at a time, since a load that moves up could meet a store that moves down.
+  for (const unsigned opcode : {Instruction::Load, Instruction::Store}) {
+    std::vector<Run> runs;
+    {
+      Lanes lanes(region, settings);
+      const Offsets offsets(lanes.analyses.evolution, settings.small);
+      for (BasicBlock& block : region) find_runs(block, opcode, lanes, offsets, runs);
+    }
+    for (const Run& run : runs) join(run);
   }
-  for (const Run& run : runs) join(run);
 }
 
 }  // namespace plait::compiler::cpu

@@ -110,6 +110,17 @@ class Table {
   Value* used_;
 };
 
+bool may_publish(const Instruction& instruction) {
+  if (isa<FenceInst>(instruction))
+    return getAtomicSyncScopeID(&instruction) != SyncScope::SingleThread;
+  if (const auto* store = dyn_cast<StoreInst>(&instruction))
+    return isReleaseOrStronger(store->getOrdering());
+  if (const auto* update = dyn_cast<AtomicRMWInst>(&instruction))
+    return isReleaseOrStronger(update->getOrdering());
+  const auto* swap = dyn_cast<AtomicCmpXchgInst>(&instruction);
+  return swap != nullptr && isReleaseOrStronger(swap->getSuccessOrdering());
+}
+
 // Empty if the buffer is used for anything else.
 SmallVector<AtomicRMWInst*> find_blind_updates(Argument& buffer) {
   SmallVector<AtomicRMWInst*> updates;
@@ -135,8 +146,8 @@ uint64_t mark_deferrable_atomics(Function& kernel, const KernelInfo& info,
     if (parameter.kind != ParameterKind::Buffer || tables == most_tables) continue;
     const SmallVector<AtomicRMWInst*> updates = find_blind_updates(argument);
     if (updates.empty()) continue;
-    // The host may be watching the buffer, and answer through another.
-    if (tables == 0 && may_wait_for_others(ControlFlow(kernel))) return 0;
+    // The host may be watching the buffer, and be told to look or answer through another.
+    if (tables == 0 && (any_of(instructions(kernel), may_publish) || may_poll(kernel))) return 0;
     Constant* index = ConstantInt::get(Type::getInt64Ty(kernel.getContext()), tables++);
     for (AtomicRMWInst* update : updates) {
       update->setMetadata(table_index,

@@ -36,7 +36,7 @@ Size3 choose_tile_size(const Size3& global_size, const KernelLayout& layout, uns
   Size3 size = global_size;
   size[layout.axes.planes] = 1;
   if (!layout.has_rows) size[layout.axes.rows] = 1;
-  // In narrow tiles, those lines are still in the cache when the next row comes.
+  // In narrow tiles, the lines that a row gathers from are still cached when the next row comes.
   if (layout.crosses_rows) {
     size[layout.axes.lanes] =
         std::min<uint64_t>(size[layout.axes.lanes], std::max(layout.width.lanes, 16U));

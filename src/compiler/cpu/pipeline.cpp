@@ -106,12 +106,11 @@ CompiledKernel compile_kernel(Context& context, const Module& module, size_t ker
   }
   LaunchFacts facts = launch_facts;
   facts.local_size = facts.group_size(info);
-  PlanningFacts plan{
-      .target = target,
-      .settings = {.unit = target.vector_unit(), .small = facts.small},
-      .uneven_groups = facts.uneven_groups,
-      .has_few_items = facts.global_size && (!info.shader || volume(*facts.global_size) <= 4),
-      .sub_group_size = info.sub_group_size(false)};
+  PlanningFacts plan{.target = target,
+                     .settings = {.unit = target.vector_unit(), .small = facts.small},
+                     .uneven_groups = facts.uneven_groups,
+                     .has_few_items = facts.few_items != 0,
+                     .sub_group_size = info.sub_group_size(false)};
   AxisOrder& axes = plan.settings.axes;
 
   auto [ir, function] =
@@ -146,14 +145,14 @@ CompiledKernel compile_kernel(Context& context, const Module& module, size_t ker
   bool splits_vectors = false;
   steps.run("plan", [&] {
     const ControlFlow flow(*function);
-    layout.may_wait = may_wait_for_others(flow);
+    layout.may_wait = may_poll(*function);
     if (is_oracle || !flow.always_returns()) return;
     axes = choose_axes(flow, plan);
     plan.settings.prefetches =
         plan.tiles == TileKind::Group &&
         !item_argument(*function, ItemArgument::Position, axes.rows)->use_empty();
     layout.crosses_rows = crosses_rows(flow, plan);
-    has_lanes = can_vectorize(flow) && !layout.may_wait;
+    has_lanes = can_vectorize(flow) && !may_wait_for_others(flow);
     splits_vectors = has_lanes && should_split_vectors(flow, plan);
   });
   if (splits_vectors) {

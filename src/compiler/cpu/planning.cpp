@@ -48,11 +48,9 @@ double vector_cost(const Instruction& instruction, const Divergence& shapes,
   if (const Value* pointer = getLoadStorePointerOperand(&instruction)) {
     const AccessPlan plan = plan_access(instruction, shapes.shape(pointer), settings.small);
     if (plan.pattern == AccessPattern::Scattered) {
-      // No instruction gathers bytes, so the lanes that are off must be given addresses too.
-      const bool is_awkward =
-          isa<StoreInst>(instruction) ||
-          (value_bytes(instruction) < 4 && shapes.is_masked(instruction.getParent()));
-      return (is_awkward ? 2.5 : 1.25) * lanes;
+      // No instruction gathers bytes, and each that is put into a vector waits for the last.
+      const bool is_awkward = isa<StoreInst>(instruction) || value_bytes(instruction) < 4;
+      return (is_awkward ? 2.5 : 1.5) * lanes;
     }
     const double spread = std::abs(plan.stride) / static_cast<double>(value_bytes(instruction));
     return registers * (spread > 1 ? 2 * spread : 1) + (plan.needs_check ? 3 : 0);

@@ -28,6 +28,7 @@ void limit_copies(const Divergence& group) {
   constexpr size_t most_copies = 3;
   const ControlFlow& flow = group.flow();
   SmallPtrSet<const Loop*, 8> synchronizing;
+  const bool has_sub_groups = uses_sub_groups(flow.function());
   bool may_part = false;
   for (const BasicBlock* block : flow.blocks()) {
     if (none_of(*block, is_barrier)) continue;
@@ -40,6 +41,7 @@ void limit_copies(const Divergence& group) {
   // at an added barrier catch up before any passes a real one.
   const auto may_wait_in = [&](const BasicBlock* block) {
     const Loop* loop = flow.loop_of(block);
+    if (group.is_masked(block) && has_sub_groups) return false;  // Their lanes must stay together.
     if (may_part) return loop == nullptr;
     return !group.is_masked(block) && (loop == nullptr || synchronizing.contains(loop));
   };

@@ -1,5 +1,7 @@
 #include "compiler/passes/kernel_ir.hpp"
 
+#include <llvm/ADT/SCCIterator.h>
+
 #include "base/error.hpp"
 
 namespace plait::compiler {
@@ -31,6 +33,18 @@ llvm::SetVector<llvm::GlobalObject*> reachable_from(llvm::Function& root) {
       visit_operands(instruction);
   }
   return objects;
+}
+
+bool may_poll(llvm::Function& kernel) {
+  for (auto cycle = llvm::scc_begin(&kernel); !cycle.isAtEnd(); ++cycle) {
+    for (const llvm::BasicBlock* block : *cycle) {
+      for (const llvm::Instruction& it : *block) {
+        if (it.isVolatile() && !it.isAtomic()) return true;
+        if (it.isAtomic() && !it.use_empty() && cycle.hasCycle()) return true;
+      }
+    }
+  }
+  return false;
 }
 
 }  // namespace plait::compiler

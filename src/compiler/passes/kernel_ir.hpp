@@ -43,6 +43,9 @@ std::vector<T*> instructions_of(llvm::Module& module) {
   return found;
 }
 
+// Whether a work-item may wait for another by reading memory again and again. It errs towards true.
+bool may_poll(llvm::Function& kernel);
+
 inline void replace_and_erase(llvm::Instruction& instruction, llvm::Value* replacement) {
   instruction.replaceAllUsesWith(replacement);
   instruction.eraseFromParent();

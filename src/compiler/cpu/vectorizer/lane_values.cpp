@@ -6,19 +6,23 @@ namespace plait::compiler::cpu {
 
 using namespace llvm;
 
-namespace {
-
 // Edges are taken after a block has been left or skipped, so phis and branches count as outside.
 // An address or a condition is taken apart again wherever it is used.
-bool outlives_block(const Instruction& instruction) {
-  return any_of(instruction.users(), [&](const User* user) {
-    const auto& use = *cast<Instruction>(user);
-    return isa<PHINode, BranchInst>(use) || use.getParent() != instruction.getParent() ||
-           ((isa<GetElementPtrInst>(use) || use.getType()->isIntegerTy(1)) && outlives_block(use));
-  });
+LaneValues::LaneValues(IRBuilderBase& builder, const Divergence& divergence, const VectorUnit& unit,
+                       bool small)
+    : builder(builder), divergence(divergence), unit(unit), small(small) {
+  for (const BasicBlock* block : divergence.flow().blocks()) {
+    for (const Instruction& instruction : reverse(*block)) {
+      const bool outlives_block = any_of(instruction.users(), [&](const User* user) {
+        const auto& use = *cast<Instruction>(user);
+        const bool is_taken_apart = isa<GetElementPtrInst>(use) || use.getType()->isIntegerTy(1);
+        return isa<PHINode, BranchInst>(use) || use.getParent() != block ||
+               (is_taken_apart && lasting_.contains(&use));
+      });
+      if (outlives_block) lasting_.insert(&instruction);
+    }
+  }
 }
-
-}  // namespace
 
 AllocaInst* LaneValues::variable(Value* value, Form form, unsigned row) {
   AllocaInst*& found = variables_[key(value, form, row)];
@@ -61,7 +65,7 @@ void LaneValues::set(Value* value, Form form, unsigned row, Value* to) {
     return;
   }
   if (isa<Instruction>(to) && !to->hasName()) to->setName(value->getName());
-  if (outlives_block(*cast<Instruction>(value))) {
+  if (lasting_.contains(value)) {
     store(value, form, row, to);
   } else {
     in_block_[key(value, form, row)] = to;

@@ -17,8 +17,7 @@ namespace plait::compiler::cpu {
 class LaneValues {
  public:
   LaneValues(llvm::IRBuilderBase& builder, const Divergence& divergence, const VectorUnit& unit,
-             bool small)
-      : builder(builder), divergence(divergence), unit(unit), small(small) {}
+             bool small);
 
   llvm::IRBuilderBase& builder;
   const Divergence& divergence;
@@ -68,6 +67,7 @@ class LaneValues {
   llvm::Value* get(llvm::Value* value, Form form, unsigned row);
   void set(llvm::Value* value, Form form, unsigned row, llvm::Value* to);
 
+  llvm::DenseSet<const llvm::Value*> lasting_;  // Beyond their block.
   llvm::DenseMap<Key, llvm::Value*> arguments_;
   llvm::DenseMap<Key, llvm::Value*> in_block_;
   llvm::DenseMap<Key, llvm::AllocaInst*> variables_;

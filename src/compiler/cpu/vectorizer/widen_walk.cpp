@@ -201,6 +201,8 @@ class Walker {
 const Walk* as_walk(const LaneValues& values, const Instruction& access) {
   const auto found = values.walks->by_access.find(&access);
   if (found == values.walks->by_access.end()) return nullptr;
+  // So few lanes may share what more would not.
+  if (values.shape(getLoadStorePointerOperand(&access)).is_lane_uniform()) return nullptr;
   const bool fills_squares = values.lanes() * getLoadStoreType(&access)->getScalarSizeInBits() >=
                              8 * values.unit.register_bytes;
   const bool by_row = values.shape(&access).by_row || values.shape(found->second.turns).by_row;
