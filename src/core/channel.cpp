@@ -8,10 +8,21 @@ void Channel::submit_on(Device& owner, const Copy& copy) {
 }
 
 void Channel::submit_beside(Device& owner, const Copy& copy, Tick after) {
-  std::unique_ptr<Stream>& side = side_streams_[&owner];
+  auto& [side, last_tick] = side_streams_[&owner];
   if (!side) side = owner.make_stream();
   side->submit(Wait{stream_.get(), after});
-  submit(Wait{side.get(), side->submit(copy)});
+  last_tick = side->submit(copy);
+  submit(Wait{side.get(), last_tick});
+}
+
+void Channel::await_side_streams() {
+  for (const auto& [owner, side] : side_streams_) {
+    try {
+      if (side.stream) side.stream->wait(side.last_tick, Stream::forever);
+    } catch (const Error&) {
+      continue;  // A copy that has failed is over too.
+    }
+  }
 }
 
 void Channel::wait_for(const std::shared_ptr<Stream>& other, Tick tick) {

@@ -25,6 +25,8 @@ class Channel {
   void submit_on(Device& owner, const Copy& copy);
   // Likewise, but on another stream, where it starts after the tick `after` of this one.
   void submit_beside(Device& owner, const Copy& copy, Tick after);
+  // A stream that fails waits for nothing more, though such copies may still be running.
+  void await_side_streams();
   void wait_for(const std::shared_ptr<Stream>& other, Tick tick);
 
   // Moves out the streams waited for since the last call. They must live until `last_tick`.
@@ -33,9 +35,14 @@ class Channel {
   void close();
 
  private:
+  struct Side {
+    std::unique_ptr<Stream> stream;
+    Tick last_tick = 0;
+  };
+
   Device& device_;
   std::shared_ptr<Stream> stream_;
-  std::map<Device*, std::unique_ptr<Stream>> side_streams_;
+  std::map<Device*, Side> side_streams_;
   std::vector<std::shared_ptr<Stream>> awaited_;
   Tick last_tick_ = 0;
 };

@@ -27,8 +27,10 @@ Range host_range(const Copy& copy) {
 bool keeps_to_itself(const Job& job) {
   const bool is_plain =
       !job.command || copy_of(job) != nullptr || std::holds_alternative<Fill>(*job.command);
-  return is_plain && job.recording == nullptr && job.sequel.empty() && !job.has_moved_data &&
-         job.prerequisites.empty() &&
+  // Programs for GPUs often follow addresses that they have not declared.
+  const bool uses_addresses = job.code && job.code->kernel().uses_addresses;
+  return is_plain && !uses_addresses && job.recording == nullptr && job.sequel.empty() &&
+         !job.has_moved_data && job.prerequisites.empty() &&
          std::ranges::count(job.uses, Storage::host_site, &Job::Use::site) == 0;
 }
 

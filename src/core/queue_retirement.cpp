@@ -112,6 +112,7 @@ void Queue::retire_finished(bool is_awaited) {
       if (!(is_awaited ? stream.wait(tick, {}) : stream.peek(tick))) return;
       retire_front(nullptr);
     } catch (const Error& failure) {
+      channel_.await_side_streams();
       retire_front(&failure);
     }
   }

@@ -66,5 +66,32 @@ TEST_F(OvertakingTest, ItFollowsWhatAnEarlierCommandWaitsFor) {
   EXPECT_THAT(values, Each(13));
 }
 
+TEST_F(OvertakingTest, ItFollowsAKernelThatMayKnowItsAddress) {
+  const auto module = compiler::build_opencl({"by_address.cl", R"(
+      kernel void by_address(ulong x) { ((global int*)x)[get_global_id(0)] = 5; })"},
+                                             "")
+                          .module;
+  core::Kernel kernel({core::Program(gpu, module).find_kernel("by_address")});
+  kernel.set_value(0, object_bytes(big->storage().replica_on(gpu).memory->address()));
+  Gate& gate = gpu.stall_next_command();
+  on_gpu->launch(kernel, line);
+  open_later(gate, move({big}, host()));
+  EXPECT_EQ(values.front(), 5);
+}
+
+TEST_F(OvertakingTest, ItIsOverBeforeItsEventFails) {
+  Gate& before_kernel = gpu.stall_next_command();
+  append(*on_gpu, small, 2);
+  Gate& before_transfer = gpu.stall_next_command();
+  const EventPtr download = move({big}, host());
+  before_kernel.open(Error(ErrorKind::DeviceLost, "The kernel faulted."));
+  const std::jthread opener([&] {
+    std::this_thread::sleep_for(20ms);
+    before_transfer.open();
+  });
+  EXPECT_THAT([&] { download->wait(); }, fails_with(ErrorKind::DeviceLost, "faulted"));
+  EXPECT_TRUE(has_come_down()) << "The program may now free memory that is yet to be written.";
+}
+
 }  // namespace
 }  // namespace plait::test

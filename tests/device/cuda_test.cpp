@@ -344,6 +344,26 @@ TEST_F(CudaBursts, AFaultFailsWhatIsHeld) {
               fails_with(ErrorKind::DeviceLost, "error 700"));
 }
 
+TEST_F(CudaBursts, WhatHasFailedIsNotStartedAfterwards) {
+  rehearse(5);
+  // The stream asks the driver only now and then, and is about to.
+  std::this_thread::sleep_for(1ms);
+  fake.fail_next("cuStreamQuery", Result::IllegalAddress);
+  fake.kernel_permits = 0;
+  const Tick tick = burst(2);
+  ASSERT_TRUE(eventually([&] {
+    try {
+      return stream->peek(tick);
+    } catch (const Error&) {
+      return true;
+    }
+  }));
+  // Their code and memory may be gone by now.
+  const int before = driver_launches();
+  stream->flush();
+  EXPECT_EQ(driver_launches(), before);
+}
+
 TEST_F(Cuda, RecordedKernelsReplayAsOneGraph) {
   const auto recording = device->prepare(std::vector<Command>(20, dispatch()));
   stream->replay(*recording);

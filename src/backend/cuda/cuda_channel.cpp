@@ -87,11 +87,16 @@ Tick CudaChannel::progress() {
   return launcher_->progress();
 }
 
-bool CudaChannel::collect(Effort effort) {
+bool CudaChannel::collect(Effort effort) try {
   if (!is_open_) return false;
   const bool has_delivered = retire_up_to(progress(), effort);
   if (counter_.completed() < issued_ && Clock::now() >= next_query_) ask_driver();
   return has_delivered;
+} catch (const std::exception&) {
+  // The counter is about to fail, and the code and memory of held launches may then be freed.
+  const std::scoped_lock lock(mutex_);
+  launcher_->stop(current_error());
+  throw;
 }
 
 // A kernel that faults reports nothing, and neither does one that could not be started.

@@ -34,6 +34,8 @@ class Launcher {
   void flush(const Scope& cuda);
   // Likewise, and has `tick`, the last, reported.
   void report(const Scope& cuda, Tick tick);
+  // Starts nothing more, not even what is held.
+  void stop(const Error& reason) { failure_ = reason; }
   Tick progress();
 
   // These two are for any thread.
