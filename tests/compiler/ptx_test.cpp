@@ -65,6 +65,16 @@ TEST(Ptx, ShippedPtxServesOnlyItsOwnGpuAndLaunch) {
   EXPECT_THAT(nvptx::find_or_generate_ptx(module, 0, {}, {80}).text, HasSubstr("sm_80"));
 }
 
+TEST(Ptx, ShippedInlinePtxMayUseAllThatTheDriverKnows) {
+  const auto module = nvptx::with_shipped_ptx(
+      *build(
+           R"(kernel void k() { __asm__ volatile("fence.proxy.tensormap::generic.release.gpu;"); })")
+           .module,
+      90);
+  EXPECT_THAT(nvptx::find_or_generate_ptx(*module, 0, {.small = true}, {90, 84}).text,
+              HasSubstr(".version 8.4\n.target sm_90a"));
+}
+
 const LaunchFacts hot{.small = true,
                       .disjoint_buffers = true,
                       .zero_global_offset = true,
@@ -94,6 +104,15 @@ TEST(Ptx, WorkItemsThatMayWaitForEachOtherKeepTheirThreads) {
   EXPECT_TRUE(rivals_of("while (((volatile global int*)p)[i - 1] == 0) {} p[i] = 1;").empty());
   EXPECT_TRUE(rivals_of("if (p[i]) { p[i] = 0; barrier(CLK_GLOBAL_MEM_FENCE); }").empty());
   EXPECT_TRUE(rivals_of("p[i] = sub_group_reduce_add(i);").empty());
+}
+
+TEST(Ptx, AWarpThatMeetsAtAFenceStaysTogether) {
+  const std::string swap = "s[j] = i; mem_fence(CLK_LOCAL_MEM_FENCE); p[i] = s[j ^ 1];";
+  const std::string shared = "local int s[256]; int j = get_local_id(0);";
+  EXPECT_FALSE(rivals_of(shared + swap).empty());
+  EXPECT_TRUE(rivals_of(shared + "if (j % 32 < p[i / 32]) {" + swap + "}").empty());
+  EXPECT_TRUE(
+      rivals_of("p[i] = i; mem_fence(CLK_GLOBAL_MEM_FENCE); p[i + 65536] = p[i ^ 16];").empty());
 }
 
 TEST(Ptx, NoStoreCutsARegisterThatMayHoldAFloat) {

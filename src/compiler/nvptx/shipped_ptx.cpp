@@ -13,6 +13,16 @@ Digest key_of(const Module& module, size_t kernel, const LaunchFacts& facts, uns
   return module.digest.with(kernel).with(facts.digest()).with("ptx").with(sm);
 }
 
+// Inline PTX may need a newer version than the GPU does, and only the driver knows its newest.
+void raise_version(std::string& text, unsigned version) {
+  constexpr std::string_view directive = "\n.version ";
+  const size_t found = text.find(directive);
+  if (found == std::string::npos) return;
+  const std::string wanted = fmt::format("{}.{}", version / 10, version % 10);
+  const size_t start = found + directive.size();
+  if (text.compare(start, wanted.size(), wanted) < 0) text.replace(start, wanted.size(), wanted);
+}
+
 }  // namespace
 
 std::shared_ptr<const Module> with_shipped_ptx(const Module& module, unsigned sm,
@@ -38,7 +48,9 @@ Ptx find_or_generate_ptx(const Module& module, size_t kernel, const LaunchFacts&
   const auto found = std::ranges::find(module.shipped_code,
                                        key_of(module, kernel, facts, target.sm), &ShippedCode::key);
   if (found == module.shipped_code.end()) return generate_ptx(module, kernel, facts, target);
-  return {std::string(as_text(found->code)), found->features == merged_feature};
+  std::string text(as_text(found->code));
+  if (module.has_inline_ptx) raise_version(text, target.ptx);
+  return {std::move(text), found->features == merged_feature};
 }
 
 }  // namespace plait::compiler::nvptx

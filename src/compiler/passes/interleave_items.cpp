@@ -60,6 +60,11 @@ bool may_wait_for_others(Function& kernel) {
   return false;
 }
 
+// Programs for GPUs also count on a warp to reach a fence together.
+bool is_meeting_point(const Instruction& instruction) {
+  return is_barrier(instruction) || isa<FenceInst>(instruction);
+}
+
 bool is_opaque_call(const Instruction& instruction) {
   const auto* call = dyn_cast<CallInst>(&instruction);
   if (call == nullptr || is_barrier(*call) || as_query(*call)) return false;
@@ -248,8 +253,9 @@ class Interleaver {
 
 bool can_interleave(Function& kernel, const Interleaving& interleaving) {
   size_t size = kernel.getInstructionCount() * interleaving.items;
+  const bool needs_groups = cooperates(kernel) || any_of(instructions(kernel), is_meeting_point);
   if (size > most_instructions || any_of(instructions(kernel), is_opaque_call) ||
-      may_wait_for_others(kernel) || (!interleaving.keeps_groups && cooperates(kernel))) {
+      may_wait_for_others(kernel) || (needs_groups && !interleaving.keeps_groups)) {
     return false;
   }
   ValueToValueMapTy map;
@@ -259,7 +265,7 @@ bool can_interleave(Function& kernel, const Interleaving& interleaving) {
   const ItemVariance variance =
       find_item_variance(copy, interleaving.axis, interleaving.keeps_groups);
   for (const auto& [branch, detour] : variance.detours) {
-    if (detour.meeting == nullptr || any_instruction(detour, is_barrier)) return false;
+    if (detour.meeting == nullptr || any_instruction(detour, is_meeting_point)) return false;
   }
   for (BasicBlock* block : joint_blocks(copy, variance)) {
     for (const BasicBlock* part : variance.detours.lookup(block).blocks) {

@@ -11,7 +11,7 @@
 namespace plait::compiler {
 
 // Whether that is right for a lowered kernel, and leaves it of a reasonable size. It is not where
-// work-items may wait for each other, or may disagree on the way to a barrier.
+// work-items may wait for each other, or may disagree on the way to a barrier or a fence.
 bool can_interleave(llvm::Function& kernel, const Interleaving& interleaving);
 
 // The launch must be small. Leaves values in private variables, for SROA to put back.
