@@ -6,6 +6,7 @@ plait_test(device
   dispatch_test.cpp
   fake_cuda.cpp
   host_test.cpp
+  ptxas_test.cpp
   stream_test.cpp
   transfer_test.cpp
   vulkan_bench.cpp
