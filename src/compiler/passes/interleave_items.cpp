@@ -1,6 +1,5 @@
 #include "compiler/passes/interleave_items.hpp"
 
-#include <llvm/ADT/SCCIterator.h>
 #include <llvm/ADT/ScopeExit.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/MDBuilder.h>
@@ -46,18 +45,6 @@ SetVector<BasicBlock*> joint_blocks(Function& kernel, const ItemVariance& varian
     if (!parts || is_worth_asking(found->second)) blocks.insert_range(successors(blocks[next]));
   }
   return blocks;
-}
-
-bool may_wait_for_others(Function& kernel) {
-  for (auto cycle = scc_begin(&kernel); !cycle.isAtEnd(); ++cycle) {
-    for (const BasicBlock* block : *cycle) {
-      for (const Instruction& it : *block) {
-        if (it.isVolatile() && !it.isAtomic()) return true;
-        if (it.isAtomic() && !it.use_empty() && cycle.hasCycle()) return true;
-      }
-    }
-  }
-  return false;
 }
 
 // Programs for GPUs also count on a warp to reach a fence together.
@@ -255,7 +242,7 @@ bool can_interleave(Function& kernel, const Interleaving& interleaving) {
   size_t size = kernel.getInstructionCount() * interleaving.items;
   const bool needs_groups = cooperates(kernel) || any_of(instructions(kernel), is_meeting_point);
   if (size > most_instructions || any_of(instructions(kernel), is_opaque_call) ||
-      may_wait_for_others(kernel) || (needs_groups && !interleaving.keeps_groups)) {
+      may_poll(kernel) || (needs_groups && !interleaving.keeps_groups)) {
     return false;
   }
   ValueToValueMapTy map;
