@@ -25,6 +25,14 @@ double median(std::vector<double> values) {
   return *middle;
 }
 
+// Where launches differ much, as the levels of a search do, a few long ones take most of the time
+// and the median says nothing of them. The one slowest may be an accident.
+bool is_steady(std::vector<double> paces) {
+  if (paces.size() < 2) return true;
+  std::ranges::sort(paces);
+  return paces[paces.size() - 2] < 2 * paces.front();
+}
+
 }  // namespace
 
 Contest::Contest(std::unique_ptr<Code> variant, const DeviceInfo& device)
@@ -84,7 +92,9 @@ void Contest::judge() {
   }
   for (Entry& entry : entries_) {
     if (entry.is_out || &entry == leader_) continue;
-    const bool leads = median(entry.paces) * margin < median(leader_->paces);
+    const bool is_far_ahead = std::ranges::max(entry.paces) < std::ranges::min(leader_->paces);
+    const bool leads = median(entry.paces) * margin < median(leader_->paces) &&
+                       (is_far_ahead || (is_steady(entry.paces) && is_steady(leader_->paces)));
     Entry& behind = leads ? *leader_ : entry;
     Entry& ahead = leads ? entry : *leader_;
     const bool is_clear = std::ranges::max(ahead.paces) < std::ranges::min(behind.paces);

@@ -68,6 +68,17 @@ TEST_F(ContestTest, SlowerRivalsLose) {
   EXPECT_EQ(gpu.loads().back().interleaving, by_two);
 }
 
+TEST_F(ContestTest, ARivalThatIsAheadOnlyInTheShortLaunchesLoses) {
+  std::map<uint32_t, int> turns;
+  gpu.time_of = [&](const LaunchFacts& facts) -> uint64_t {
+    const bool is_rival = facts.interleaving.has_value();
+    const bool is_long = turns[is_rival ? facts.interleaving->items : 1]++ % 3 == 0;
+    return (is_long ? (is_rival ? 200 : 100) : (is_rival ? 8 : 10)) * uint64_t{1'000'000'000};
+  };
+  EXPECT_EQ(run(150, items), std::nullopt);
+  gpu.time_of = nullptr;
+}
+
 TEST_F(ContestTest, ASmallLaunchKeepsItsThreads) {
   run(20, 64);
   EXPECT_EQ(gpu.loads().back().interleaving, std::nullopt);

@@ -151,7 +151,8 @@ TEST_F(VariantsTest, CodeForAFewWorkItemsServesNoMore) {
   const uint64_t many = 2 * cpu.info().compute_units + 1;
   const auto room = std::make_shared<Buffer>(many * sizeof(int));
   kernel->set_buffer(0, room);
-  kernel->set_buffer(1, std::make_shared<Buffer>(many * sizeof(int)));
+  const auto source = std::make_shared<Buffer>(many * sizeof(int));
+  kernel->set_buffer(1, source);
   EXPECT_EQ(run(2, 0, {.global_size = {many, 1, 1}}), generic);
 }
 

@@ -93,17 +93,19 @@ TEST_F(Cpu, ALaunchThatBeginsAloneAndTurnsOutLongStillRunsEachItemOnce) {
 TEST(Pace, FavorsOneThreadWhileThatIsBriefAndTriesAgainEverMoreRarely) {
   backend::cpu::Pace pace(4);
   EXPECT_FALSE(pace.favors_one_thread(100));
-  pace.note_launch(100, pace.patience(), false);
-  EXPECT_TRUE(pace.favors_one_thread(100));
+  const auto brief = pace.deadline() / 4;
+  pace.note_launch(100, brief, false);
   EXPECT_FALSE(pace.favors_one_thread(101));
+  pace.note_launch(100, 2 * brief, true);  // With cold caches.
+  EXPECT_TRUE(pace.favors_one_thread(100));
   int attempts = 0;
-  for (int launch = 0; launch < 1000; ++launch) {
+  for (int launch = 0; launch < 2000; ++launch) {
     const bool alone = pace.favors_one_thread(100);
     attempts += alone ? 1 : 0;
-    pace.note_launch(100, pace.patience() * (alone ? 3 : 1), alone);
+    pace.note_launch(100, brief * (alone ? 2 : 1), alone);
   }
-  EXPECT_GT(attempts, 3);
-  EXPECT_LT(attempts, 20);
+  EXPECT_GT(attempts, 8);
+  EXPECT_LT(attempts, 40);
 }
 
 TEST_F(Cpu, TheLastWorkerJoinsWhenTheHostSleeps) {

@@ -64,7 +64,7 @@ std::optional<Job::Chunk> Job::take_alone(unsigned seat) {
   if (first == pieces || has_failed_) return std::nullopt;
   if (first == 0) {
     start_ = Clock::now();
-  } else if (Clock::now() - start_ > task_->pace()->patience()) {
+  } else if (Clock::now() - start_ > task_->pace()->deadline()) {
     is_alone_ = false;
     deal(true);
     unsigned victim = 0;

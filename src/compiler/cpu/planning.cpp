@@ -126,6 +126,7 @@ struct LoopProfile {
   uint64_t carried_bytes = 0;   // For each work-item.
   unsigned components = 1;      // Of the longest vector type.
   size_t size = 0;
+  bool is_mostly_overhead = false;  // Of its tests and its tile's loop.
   bool has_long_chain = false;  // Too long for the processor to overlap it with the next vector's.
 };
 
@@ -162,6 +163,9 @@ LoopProfile profile(const Divergence& shapes, const VectorSettings& settings) {
     }
     found.carried_bytes = std::max(found.carried_bytes, carried);
   }
+  constexpr size_t short_region = 24;
+  found.is_mostly_overhead = settings.unit.float_lanes() < 16 && found.size < short_region &&
+                             !found.has_loop && shapes.flow().blocks().size() > 2;
   found.has_long_chain = longest_chain(shapes) > std::max<size_t>(32, found.size / 8);
   return found;
 }
@@ -171,7 +175,7 @@ unsigned vectors_at_once(const LoopProfile& loops, const VectorUnit& unit, unsig
   if (loops.awaits_counter && !loops.has_loop && loops.size < 100) return Target::max_lanes / lanes;
   if (loops.scatters) return 1;
   if (!loops.has_loop && !loops.rows_share_loads)
-    return loops.has_long_chain && loops.size < 2000 ? 2 : 1;
+    return (loops.has_long_chain && loops.size < 2000) || loops.is_mostly_overhead ? 2 : 1;
   const uint64_t carried =
       divideCeil(std::max<uint64_t>(loops.carried_bytes, 1) * lanes, unit.register_bytes);
   const uint64_t by_registers = bit_floor(std::max<uint64_t>(unit.registers / 2 / carried, 1));
@@ -189,7 +193,8 @@ Width choose_whole(const ControlFlow& region, const PlanningFacts& facts, unsign
   const Divergence shapes = analyze(region, settings.axes, {base_lanes, 2});
   if (vector_cost(shapes, settings) > scalar_cost(shapes, settings.small) * base_lanes) return {};
 
-  const LoopProfile loops = profile(shapes, settings);
+  LoopProfile loops = profile(shapes, settings);
+  loops.is_mostly_overhead &= facts.tiles == TileKind::Free;
   const uint64_t register_file = settings.unit.registers * settings.unit.register_bytes;
   // A whole `float4` fills four lanes' worth of a register.
   for (unsigned share = loops.components; share > 1 && base_lanes > 2; share /= 2) {
@@ -215,7 +220,9 @@ Width choose_whole(const ControlFlow& region, const PlanningFacts& facts, unsign
   const bool has_rows = facts.tile_size || uses_rows;
   if (loops.rows_share_loads && has_rows && !loops.diverges) add_rows();
   if (loops.walks && !loops.has_long_chain) return width;
-  if (!loops.has_loop && !loops.has_long_chain && !loops.awaits_counter) return width;
+  if (!loops.has_loop && !loops.has_long_chain && !loops.awaits_counter &&
+      !loops.is_mostly_overhead)
+    return width;
   for (;
        vectors > 1 && width.lanes < Target::max_lanes && fits(settings.axes.lanes, width.lanes * 2);
        vectors /= 2) {
