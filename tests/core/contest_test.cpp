@@ -75,7 +75,8 @@ TEST_F(ContestTest, ARivalThatIsAheadOnlyInTheShortLaunchesLoses) {
     const bool is_long = turns[is_rival ? facts.interleaving->items : 1]++ % 3 == 0;
     return (is_long ? (is_rival ? 200 : 100) : (is_rival ? 8 : 10)) * uint64_t{1'000'000'000};
   };
-  EXPECT_EQ(run(150, items), std::nullopt);
+  run(150, items);
+  for (int launch = 0; launch < 6; ++launch) EXPECT_EQ(run(1, items), std::nullopt);
   gpu.time_of = nullptr;
 }
 

@@ -119,6 +119,8 @@ TEST_P(KnownResults, MembersOfARecordThatDependOnEachOther) {
 }
 
 TEST_P(KnownResults, DivisionByOneValueForAllLanes) {
+  // The nearest double to 1/49 is too small.
+  expect("out[id] = in[id] * 49 / n;", make_line(70, 35), 49, [](int id) { return id; });
   for (const int n : {3, 49, -7, 65'537, INT32_MAX}) {
     const auto near_multiple = [=](int id) {
       return INT32_MAX / n * n - id / 2 * (id % 2 != 0 ? 1 : std::abs(n) % 100);
@@ -162,8 +164,8 @@ TEST_P(KnownResults, AnOutputOfManyMegabytes) {
 }
 
 TEST_P(KnownResults, LanesThatLoadNearEachOther) {
-  for (const int n : {0, 3, 10, 19, 22, 50}) {
-    expect("out[id] = in[(int)(id * n * 0.1f + 0.05f)] + 1000 * in[id ^ n] - in[max(id - n, 0)];",
+  for (const int n : {0, 3, 10, 19, 22, 30, 50}) {
+    expect("out[id] = in[(int)(id * (n * 0.1f) + 0.05f)] + 1000 * in[id ^ n] - in[max(id - n, 0)];",
            make_line(96, 32), n,
            [=](int id) { return id * n / 10 + 1000 * (id ^ n) - std::max(id - n, 0); });
   }
@@ -218,7 +220,7 @@ TEST_P(KnownResults, BarriersThatNeverRunLeaveASubGroupWhole) {
   expect(R"(
             #define STEP(i) if (n >> i & 1) barrier(CLK_GLOBAL_MEM_FENCE); out[id] = out[id] * 3 + 1;
             if (in[id] & 1) { STEP(0) STEP(1) STEP(2) STEP(3) }
-            out[id] = sub_group_reduce_add(1) - get_sub_group_size();)",
+            out[id] = sub_group_reduce_add(out[id]) + 21 * get_sub_group_size();)",
          make_line(64, 64), 0, [](int) { return 0; });
 }
 
