@@ -72,8 +72,8 @@ TEST_F(ContestTest, ARivalThatIsAheadOnlyInTheShortLaunchesLoses) {
   std::map<uint32_t, int> turns;
   gpu.time_of = [&](const LaunchFacts& facts) -> uint64_t {
     const bool is_rival = facts.interleaving.has_value();
-    const bool is_long = turns[is_rival ? facts.interleaving->items : 1]++ % 3 == 0;
-    return (is_long ? (is_rival ? 200 : 100) : (is_rival ? 8 : 10)) * uint64_t{1'000'000'000};
+    const bool is_long = turns[is_rival ? facts.interleaving->items : 1]++ % 3 == 2;
+    return (is_long ? (is_rival ? 110 : 100) : (is_rival ? 8 : 10)) * uint64_t{1'000'000'000};
   };
   run(150, items);
   for (int launch = 0; launch < 6; ++launch) EXPECT_EQ(run(1, items), std::nullopt);
