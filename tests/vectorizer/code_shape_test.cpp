@@ -69,6 +69,11 @@ TEST(CodeShape, ALongChainOfConditionsCompiles) {
               HasSubstr("fcmp"));
 }
 
+TEST(CodeShape, AVolatileVariableDoesNotHideAStride) {
+  EXPECT_THAT(vector_ir("volatile int i = get_global_id(0); out[i] = in[i];"),
+              Not(HasSubstr("gather")));
+}
+
 TEST(CodeShape, WholeRecordsAreStoredTogether) {
   EXPECT_THAT(
       vector_ir("int i = get_global_id(0); for (int k = 0; k < 6; ++k) out[6 * i + k] = i + k;"),

@@ -162,6 +162,15 @@ void copy_struct_arguments(Function& kernel) {
   }
 }
 
+void ignore_volatile_variables(Function& kernel) {
+  for (Instruction& access : instructions(kernel)) {
+    const Value* pointer = getLoadStorePointerOperand(&access);
+    if (pointer == nullptr || !isa<AllocaInst>(getUnderlyingObject(pointer))) continue;
+    if (auto* load = dyn_cast<LoadInst>(&access)) load->setVolatile(false);
+    if (auto* store = dyn_cast<StoreInst>(&access)) store->setVolatile(false);
+  }
+}
+
 void legalize(Function& kernel) {
   for (MemIntrinsic* call : instructions_of<MemIntrinsic>(kernel)) expand(*call);
   split_aggregate_accesses(kernel);

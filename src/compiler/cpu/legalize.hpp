@@ -9,6 +9,10 @@ namespace plait::compiler::cpu {
 // where the kernel only reads it.
 void copy_struct_arguments(llvm::Function& kernel);
 
+// Nothing else sees a private variable, and rounding is settled, so `volatile` could only hide its
+// value from the analyses. Programs use it to steer a GPU's register allocator.
+void ignore_volatile_variables(llvm::Function& kernel);
+
 // Leaves no memcpy, memmove or memset, no `unreachable`, and no promise (metadata, assumption or
 // alignment) that holds for one work-item but not for several, or not for a caller's own memory.
 // A kernel with sub-group operations, which has to be vectorized, can always reach its return.

@@ -125,6 +125,7 @@ CompiledKernel compile_kernel(Context& context, const Module& module, size_t ker
   KernelLayout layout;
 
   steps.run("struct-arguments", [&] { copy_struct_arguments(*function); });
+  if (!is_by_hand) steps.run("volatile", [&] { ignore_volatile_variables(*function); });
   steps.run_llvm("optimize-item", is_by_hand ? optimize_by_hand : optimize_one_item);
   steps.run("legalize", [&] { for_each_body(*function, legalize); });
   if (!is_oracle) plan.atomic_table_bytes = mark_deferrable_atomics(*function, info, facts);
