@@ -27,7 +27,9 @@ const ShippedCode* find_shipped_code(const Module& module, size_t kernel, const 
   unsigned widest = 0;
   for (const ShippedCode& code : module.shipped_code) {
     const Target target{.processor = code.processor, .features = code.features};
-    if (code.key != key || !host.can_run(target)) continue;
+    if (code.key != key) continue;
+    if (code.processor == host.processor && code.features == host.features) return &code;
+    if (!host.can_run(target)) continue;
     const VectorUnit unit = target.vector_unit();
     // The variants that follow must round as this code does.
     if (unit.has_fma != host.vector_unit().has_fma || unit.register_bytes <= widest) continue;
