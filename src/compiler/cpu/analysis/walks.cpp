@@ -189,7 +189,8 @@ Walks find_walks(const Divergence& shapes, bool small) {
           !is_scattered(access) || !inner.is_walk(*access)) {
         continue;
       }
-      if (!counts && !(counts = inner.count_turns())) break;
+      if (!counts) counts = inner.count_turns();
+      if (!counts) break;
       const auto copy = [&](Value* value) {
         return new FreezeInst(value, "", access->getIterator());
       };
