@@ -120,13 +120,10 @@ const Code& Variants::generic(Tier tier) {
   return *generic_[tier];
 }
 
-// Null if there is none yet, and a variant can run the launch.
-const Code* Variants::generic_if_needed(const Launch& launch) {
-  if (ready_generic_[tier_of(launch)].load(std::memory_order_relaxed) == nullptr) {
-    const std::scoped_lock lock(mutex_);
-    if (find_best(launch) != nullptr) return nullptr;
-  }
-  return &generic(tier_of(launch));
+bool Variants::has_code_for(const Launch& launch) {
+  if (ready_generic_[tier_of(launch)].load(std::memory_order_acquire) != nullptr) return true;
+  const std::scoped_lock lock(mutex_);
+  return find_best(launch) != nullptr;
 }
 
 // Most kernels are launched in one way only, and that way's code is faster and no slower to make.
@@ -237,7 +234,7 @@ void Variants::prepare(const Launch& launch) {
   const bool starts_with_variant = checks_without_code_ && mode_ == VariantMode::Auto &&
                                    !launch.uneven_groups && module_->shipped_code.empty();
   if (starts_with_variant && !has_code_) load_first_code(launch);
-  generic_if_needed(launch);
+  if (!has_code_for(launch)) generic(tier_of(launch));
   if (launch.uneven_groups) return;
   if (!may_load_in_prepare_.load(std::memory_order_relaxed) && !expects_better_code()) return;
   std::unique_lock lock(mutex_);
@@ -272,10 +269,14 @@ std::optional<LaunchFacts> Variants::take_facts_to_load(const Launch& launch) {
 
 Variants::Choice Variants::choose(const Launch& launch, bool can_time) {
   if (mode_ == VariantMode::Never || launch.uneven_groups) return {&generic(tier_of(launch))};
-  Choice choice{generic_if_needed(launch)};
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock(mutex_);
   const Variant* best = find_best(launch);
-  if (best != nullptr) {
+  Choice choice;
+  if (best == nullptr) {
+    lock.unlock();
+    choice.code = &generic(tier_of(launch));
+    lock.lock();
+  } else {
     choice = choose_among_rivals(*best, launch.grid.global_size, can_time);
     advance_contest(*best, time_to_repay(compile_time_, 1));
   }

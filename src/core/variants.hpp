@@ -85,7 +85,7 @@ class Variants : public std::enable_shared_from_this<Variants> {
   Tier usual_tier() const { return kernel().shader ? Plain : Small; }
   Tier tier_of(const Launch& launch) const;
   const Code& generic(Tier tier);
-  const Code* generic_if_needed(const Launch& launch);
+  bool has_code_for(const Launch& launch);
   void load_first_code(const Launch& launch);
   void recall();
   std::unique_ptr<Code> compile(LaunchFacts facts);
